@@ -1,0 +1,93 @@
+//! The commands and their flags.
+
+use std::path::{Path, PathBuf};
+
+use clap::{Args, Parser, Subcommand};
+
+use crate::engine::EngineBuilder;
+use crate::error::Result;
+use crate::scenario::{Catalog, Run, Scenario};
+
+/// Runs and checks simulation scenarios.
+#[derive(Parser)]
+#[command(version)]
+pub(super) struct Arguments {
+    #[command(subcommand)]
+    pub command: Command,
+}
+
+#[derive(Subcommand)]
+pub(super) enum Command {
+    /// Run a scenario and write its CSV
+    Run(RunArguments),
+    /// Check a scenario without running it
+    Check(ScenarioArguments),
+    /// List the object types
+    List,
+    /// Show a type's parameters, ports and states
+    Describe {
+        /// Such as Body/Mass
+        r#type: String,
+    },
+}
+
+#[derive(Args)]
+pub(super) struct RunArguments {
+    #[command(flatten)]
+    pub scenario: ScenarioArguments,
+    /// Write the CSV here instead of to standard output
+    #[arg(short, long, visible_alias = "output-file", value_name = "OUT.csv")]
+    pub output: Option<PathBuf>,
+}
+
+/// A scenario file, and flags that override it.
+#[derive(Args)]
+#[command(allow_negative_numbers = true)]
+pub(super) struct ScenarioArguments {
+    /// The scenario file
+    #[arg(required_unless_present = "input_file")]
+    file: Option<PathBuf>,
+    /// The scenario file, as FhSim takes it
+    #[arg(long, value_name = "FILE", conflicts_with = "file")]
+    input_file: Option<PathBuf>,
+    #[arg(long, value_name = "NAME", help = method_help())]
+    method: Option<String>,
+    /// Fix the step; 0 makes it adaptive
+    #[arg(long, value_name = "H")]
+    step: Option<f64>,
+    /// The relative tolerance
+    #[arg(long, value_name = "R", allow_hyphen_values = true)]
+    rtol: Option<f64>,
+    /// The absolute tolerance
+    #[arg(long, value_name = "A", allow_hyphen_values = true)]
+    atol: Option<f64>,
+    /// Override a variable or an object.Parameter; may be repeated
+    #[arg(long, value_name = "NAME=VALUE", value_parser = assignment)]
+    set: Vec<(String, String)>,
+}
+
+fn method_help() -> String {
+    format!("The stepper: {}", crate::stepper::method_names().collect::<Vec<_>>().join(", "))
+}
+
+fn assignment(text: &str) -> Result<(String, String), &'static str> {
+    let (name, value) = text.split_once('=').ok_or("write NAME=VALUE")?;
+    Ok((name.to_owned(), value.to_owned()))
+}
+
+impl ScenarioArguments {
+    pub fn path(&self) -> &Path {
+        self.file.as_deref().or(self.input_file.as_deref()).unwrap_or(Path::new(""))
+    }
+
+    pub fn prepare(&self, catalog: &Catalog) -> Result<Run> {
+        let mut scenario = Scenario::load(self.path())?;
+        self.set.iter().try_for_each(|(name, value)| scenario.set(name, value))?;
+        scenario.prepare_with(catalog, |builder| {
+            let builder = self.method.as_deref().into_iter().fold(builder, EngineBuilder::method);
+            let builder = self.step.into_iter().fold(builder, EngineBuilder::step);
+            let builder = self.rtol.into_iter().fold(builder, EngineBuilder::relative_tolerance);
+            self.atol.into_iter().fold(builder, EngineBuilder::absolute_tolerance)
+        })
+    }
+}

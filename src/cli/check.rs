@@ -1,0 +1,20 @@
+//! The `check` command.
+
+use super::arguments::ScenarioArguments;
+use super::{Failure, print};
+use crate::registry::Buffer;
+use crate::scenario::Catalog;
+
+pub(super) fn check(arguments: &ScenarioArguments, catalog: &Catalog) -> Result<(), Failure> {
+    let mut engine = arguments.prepare(catalog).map_err(Failure::Input)?.engine;
+    // An advance of zero evaluates the initial state.
+    engine.advance_to(engine.time()).map_err(Failure::Input)?;
+    let (objects, states) =
+        (engine.signals().objects().len(), engine.registry().buffer(Buffer::State).len());
+    let file = arguments.path().display();
+    print(&format!(
+        "{file}: ok (objects: {objects}, state scalars: {states}, method: {})\n",
+        engine.method()
+    ))
+    .map_err(Failure::Run)
+}

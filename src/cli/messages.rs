@@ -1,0 +1,51 @@
+//! Standard error: log lines, and the progress bar that they must not tear.
+
+use std::fmt::Display;
+use std::io::Write;
+
+use indicatif::{ProgressBar, ProgressDrawTarget};
+use log::{Level, LevelFilter, Log, Metadata, Record};
+
+struct Logger {
+    filter: env_logger::Logger,
+    progress: ProgressBar,
+}
+
+impl Log for Logger {
+    fn enabled(&self, metadata: &Metadata) -> bool {
+        self.filter.enabled(metadata)
+    }
+
+    fn log(&self, record: &Record) {
+        let label = match record.level() {
+            Level::Error => "error",
+            Level::Warn => "warning",
+            Level::Info => "note",
+            Level::Debug | Level::Trace => "trace",
+        };
+        if self.filter.matches(record) {
+            self.progress.suspend(|| say(label, record.args()));
+        }
+    }
+
+    fn flush(&self) {}
+}
+
+/// Installs the logger, which `RUST_LOG` filters, and gives the bar, still hidden.
+pub(super) fn install() -> ProgressBar {
+    let progress = ProgressBar::with_draw_target(None, ProgressDrawTarget::hidden());
+    let filter =
+        env_logger::Builder::new().filter_level(LevelFilter::Info).parse_default_env().build();
+    let level = filter.filter();
+    if log::set_logger(Box::leak(Box::new(Logger { filter, progress: progress.clone() }))).is_ok() {
+        log::set_max_level(level);
+    }
+    progress
+}
+
+pub(super) fn say(label: &str, message: &impl Display) {
+    // Text from a file must not reach a terminal as control sequences.
+    let text = message.to_string().replace(|c: char| c.is_control() && c != '\n', "\u{fffd}");
+    // There is nowhere left to report a failure to print.
+    let _ = writeln!(std::io::stderr(), "{label}: {text}");
+}

@@ -1,0 +1,154 @@
+//! Settings that turn a model into an engine.
+
+use super::Engine;
+use super::host::{Original, check_time};
+use super::sizer::{Sizer, StepLimits};
+use crate::error::Result;
+use crate::model::{HookUsers, Model};
+use crate::object::Shadow;
+use crate::object::store::StepHook;
+use crate::registry::{Buffer, Norm, Tolerances, unique_id};
+use crate::stepper::{self, Integration, Stats, Stepper};
+
+enum Method {
+    Default,
+    Named(String),
+    Given(Box<dyn Stepper>),
+}
+
+/// Configures an [`Engine`]. Settings are checked by [`build`](Self::build).
+#[must_use]
+pub struct EngineBuilder {
+    model: Model,
+    method: Method,
+    limits: StepLimits,
+    start_time: f64,
+    relative_tolerance: f64,
+    absolute_tolerance: f64,
+    state_tolerances: Vec<(String, f64, f64)>,
+    norm: Norm,
+}
+
+impl EngineBuilder {
+    pub(super) fn new(model: Model) -> Self {
+        Self {
+            model,
+            method: Method::Default,
+            limits: StepLimits::default(),
+            start_time: 0.0,
+            relative_tolerance: Tolerances::default().relative(),
+            absolute_tolerance: Tolerances::default().absolute(),
+            state_tolerances: Vec::new(),
+            norm: Norm::default(),
+        }
+    }
+
+    /// Chooses a stock stepper by one of the [`method_names`](stepper::method_names). The default
+    /// is `auto`, or `rk4` if the step is fixed.
+    pub fn method(self, name: &str) -> Self {
+        Self { method: Method::Named(name.to_owned()), ..self }
+    }
+
+    /// Uses this stepper.
+    pub fn stepper(self, stepper: impl Into<Box<dyn Stepper>>) -> Self {
+        Self { method: Method::Given(stepper.into()), ..self }
+    }
+
+    /// Fixes the step. With 0, the default, it follows from the tolerances.
+    ///
+    /// A fixed step is still shortened to land on a target, and divided when an object rejects a
+    /// point or Newton's method fails.
+    pub fn step(mut self, size: f64) -> Self {
+        self.limits.fixed = size;
+        self
+    }
+
+    /// Ends the run with an error when an adaptive step would have to be shorter than this.
+    pub fn min_step(mut self, size: f64) -> Self {
+        self.limits.min = size;
+        self
+    }
+
+    /// Keeps adaptive steps from growing past this.
+    pub fn max_step(mut self, size: f64) -> Self {
+        self.limits.max = size;
+        self
+    }
+
+    /// Sets the relative and the absolute tolerance. The defaults are 1e-6 and 1e-9.
+    pub fn tolerances(self, relative: f64, absolute: f64) -> Self {
+        self.relative_tolerance(relative).absolute_tolerance(absolute)
+    }
+
+    /// Sets the relative tolerance alone.
+    pub fn relative_tolerance(self, relative_tolerance: f64) -> Self {
+        Self { relative_tolerance, ..self }
+    }
+
+    /// Sets the absolute tolerance alone.
+    pub fn absolute_tolerance(self, absolute_tolerance: f64) -> Self {
+        Self { absolute_tolerance, ..self }
+    }
+
+    /// Sets the tolerances of one state (`ball.Pos`) or of every state of a name (`Pos`). The
+    /// first kind wins over the second, and both over the global ones.
+    pub fn state_tolerances(mut self, state: &str, relative: f64, absolute: f64) -> Self {
+        self.state_tolerances.push((state.to_owned(), relative, absolute));
+        self
+    }
+
+    /// Chooses the norm of the error. The default is the root mean square.
+    pub fn norm(self, norm: Norm) -> Self {
+        Self { norm, ..self }
+    }
+
+    /// Sets the time at which the run starts. The default is 0.
+    pub fn start_time(self, start_time: f64) -> Self {
+        Self { start_time, ..self }
+    }
+
+    /// Checks the wiring, runs the objects' set-up hooks and allocates all that steps need.
+    pub fn build(self) -> Result<Engine> {
+        let stepper = match self.method {
+            Method::Default => stepper::named(if self.limits.is_fixed() { "rk4" } else { "auto" })?,
+            Method::Named(name) => stepper::named(&name)?,
+            Method::Given(stepper) => stepper,
+        };
+        self.limits.check(&*stepper)?;
+        check_time("start time", self.start_time)?;
+        let tolerances = Tolerances::new(self.relative_tolerance, self.absolute_tolerance)?;
+
+        let (system, mut registry) = self.model.into_system(self.start_time)?;
+        registry.set_tolerances(tolerances);
+        registry.set_norm(self.norm);
+        for (state, relative, absolute) in &self.state_tolerances {
+            registry.set_state_tolerances(state, Tolerances::new(*relative, *absolute)?)?;
+        }
+        let dimension = registry.buffer(Buffer::Derivative).len();
+        let mut engine = Engine {
+            id: unique_id(),
+            integration: Integration::new(self.start_time, &registry),
+            sizer: Sizer::new(self.limits, self.start_time),
+            first_step_buffers: [vec![0.0; dimension], vec![0.0; dimension]],
+            pre_ode_users: HookUsers::new(StepHook::PreOde, &system.plan),
+            accepted_step_users: HookUsers::new(StepHook::AcceptedStep, &system.plan),
+            checks_ends: false,
+            needs_restart: true,
+            has_last_step: false,
+            stats_before_step: Stats::default(),
+            last_step_stats: Stats::default(),
+            observers: Vec::new(),
+            shadow: Shadow::new(&system.plan.stores),
+            probe: None,
+            reread: Default::default(),
+            spare: Default::default(),
+            original: Original::new(&system, self.start_time, self.limits, tolerances),
+            stepper,
+            system,
+            registry,
+        };
+        engine.prepare_for(engine.stepper.capabilities())?;
+        engine.begin()?;
+        Ok(engine)
+    }
+}

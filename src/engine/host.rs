@@ -1,0 +1,270 @@
+//! What a host can change between advances, and how a reset undoes it.
+
+use std::any::Any;
+use std::collections::HashMap;
+
+use super::sizer::{Sizer, StepLimits};
+use super::{Engine, SignalName};
+use crate::error::{Error, ErrorKind, Number, Result};
+use crate::linalg::same_bits;
+use crate::model::{HookUsers, Origin, PortRef, Replacement, System};
+use crate::object::interface::Space;
+use crate::object::store::StepHook;
+use crate::object::{MemoryCell, SimObject};
+use crate::registry::{Buffer, Tolerances};
+use crate::stepper::{Capabilities, Stats, Stepper};
+
+pub(super) fn check_time(name: &str, time: f64) -> Result<()> {
+    if time.is_finite() {
+        Ok(())
+    } else {
+        Err(Error::setting(name, format!("cannot be {}", Number(time))))
+    }
+}
+
+/// The engine as it was built.
+pub(super) struct Original {
+    time: f64,
+    /// The states and the constant inputs.
+    values: Vec<f64>,
+    cells: Vec<Box<dyn MemoryCell>>,
+    limits: StepLimits,
+    tolerances: Tolerances,
+    /// The rest is kept when the host first replaces it.
+    stepper: Option<Box<dyn Stepper>>,
+    objects: HashMap<usize, Replacement>,
+    defaulted_inputs: Vec<PortRef>,
+}
+
+impl Original {
+    pub fn new(system: &System, time: f64, limits: StepLimits, tolerances: Tolerances) -> Self {
+        Self {
+            time,
+            values: system.workspace.values[..system.plan.constants.end].to_vec(),
+            cells: system.plan.stores.cells.iter().map(|cell| cell.duplicate()).collect(),
+            limits,
+            tolerances,
+            stepper: None,
+            objects: HashMap::new(),
+            defaulted_inputs: Vec::new(),
+        }
+    }
+}
+
+/// Each change is a *jump*: the stepper drops its history, and the last step can no longer be
+/// read. A change to the value that is already there is no jump. After an error nothing has
+/// changed.
+impl Engine {
+    /// Changes a constant input: one that is set to a constant, that uses its default, or that is
+    /// summed and has no wire.
+    pub fn set_input(&mut self, input: impl SignalName, values: &[f64]) -> Result<()> {
+        let found = self.signals().expect(Space::Input, input)?.found;
+        let plan = &mut self.system.plan;
+        plan.directory.check_values(found.port, values)?;
+        let count = plan.directory.ports(&found).len();
+        for position in 0..count {
+            let port = plan.directory.ports(&found)[position];
+            if plan.constant(port).is_none() {
+                let message = format!("`{}` is wired to an output", plan.directory.path(port));
+                return Err(plan.directory.port_error(port, ErrorKind::AlreadyWired, message).with_help(
+                    "only a constant can be changed; a summed input can have one beside its wires, \
+                     from `Model::set_input`",
+                ));
+            }
+        }
+        for position in 0..count {
+            let port = self.system.plan.directory.ports(&found)[position];
+            let Some((offset, origin)) = self.system.plan.constant(port) else { continue };
+            if *origin == Origin::Default {
+                *origin = Origin::Host;
+                self.original.defaulted_inputs.push(port);
+            }
+            let constant = &mut self.system.workspace.values[*offset as usize..][..values.len()];
+            if !same_bits(constant, values) {
+                constant.copy_from_slice(values);
+                self.jump();
+            }
+        }
+        Ok(())
+    }
+
+    /// Writes a state. A quaternion is normalised.
+    pub fn set_state(&mut self, state: impl SignalName, values: &[f64]) -> Result<()> {
+        let signal = self.signals().expect(Space::State, state)?;
+        let directory = &self.system.plan.directory;
+        directory.check_values(signal.found.port, values)?;
+        // The registry's copy serves as scratch, so that a refused value leaves no trace.
+        let old = &mut self.integration.end.states[signal.range()];
+        let new = &mut self.registry.buffer_mut(Buffer::State)[signal.range()];
+        new.copy_from_slice(values);
+        if let Err(error) = directory.check_state(signal.found.port, new) {
+            new.copy_from_slice(old);
+            return Err(error);
+        }
+        if !same_bits(old, new) {
+            old.copy_from_slice(new);
+            self.jump();
+        }
+        Ok(())
+    }
+
+    /// Sets the time, forwards or backwards, and leaves the states as they are.
+    pub fn set_time(&mut self, time: f64) -> Result<()> {
+        check_time("time", time)?;
+        if time != self.time() {
+            self.move_to(time, self.sizer.limits);
+        }
+        Ok(())
+    }
+
+    /// Replaces an object with one made from other parameters, which must declare the same states
+    /// and ports. States and memory go on as they are. It is always a jump.
+    pub fn reconfigure<T: SimObject>(&mut self, object: &str, params: T::Params) -> Result<()> {
+        self.replace_object::<T>(object, params, |_, _| false)
+    }
+
+    /// As [`reconfigure`](Self::reconfigure), but no jump if the new object equals the old.
+    pub fn reconfigure_if_changed<T: SimObject + PartialEq>(
+        &mut self,
+        object: &str,
+        params: T::Params,
+    ) -> Result<()> {
+        self.replace_object::<T>(object, params, |system, new| system.plan.is_same::<T>(new))
+    }
+
+    /// Replaces the stepper. [`stepper::named`](crate::stepper::named) gives one by name.
+    pub fn set_stepper(&mut self, stepper: impl Into<Box<dyn Stepper>>) -> Result<()> {
+        let stepper: Box<dyn Stepper> = stepper.into();
+        let identity =
+            |stepper: &dyn Stepper| Some(((stepper as &dyn Any).type_id(), stepper.settings()?));
+        if identity(&*stepper).is_some_and(|new| Some(new) == identity(&*self.stepper)) {
+            return Ok(());
+        }
+        self.sizer.limits.check(&*stepper)?;
+        self.prepare_for(stepper.capabilities())?;
+        let old = std::mem::replace(&mut self.stepper, stepper);
+        self.original.stepper.get_or_insert(old);
+        self.restart_sizer(self.sizer.limits);
+        Ok(())
+    }
+
+    /// Fixes the step, or with 0 lets it adapt.
+    pub fn set_step(&mut self, size: f64) -> Result<()> {
+        let limits = StepLimits { fixed: size, ..self.sizer.limits };
+        limits.check(&*self.stepper)?;
+        if limits != self.sizer.limits {
+            self.restart_sizer(limits);
+        }
+        Ok(())
+    }
+
+    /// Changes the relative and the absolute tolerance of the states that have none of their own.
+    pub fn set_tolerances(&mut self, relative: f64, absolute: f64) -> Result<()> {
+        self.adopt_tolerances(Tolerances::new(relative, absolute)?);
+        Ok(())
+    }
+
+    /// Brings back the engine as it was built, so that a run repeats bit for bit: the time, states,
+    /// memory and counters, and whatever the host has changed. Observers stay attached. No storage
+    /// moves, and no set-up hook runs again.
+    pub fn reset(&mut self) -> Result<()> {
+        let (original, System { plan, workspace }) = (&mut self.original, &mut self.system);
+        original.objects.drain().for_each(|(_, mut object)| plan.exchange(&mut object));
+        for input in original.defaulted_inputs.drain(..) {
+            plan.constant(input).into_iter().for_each(|(_, origin)| *origin = Origin::Default);
+        }
+        plan.stores
+            .cells
+            .iter_mut()
+            .zip(&original.cells)
+            .for_each(|(cell, first)| cell.assign(&**first));
+        workspace.values[..original.values.len()].copy_from_slice(&original.values);
+        let states = &original.values[..plan.constants.start];
+        self.integration.end.states.copy_from_slice(states);
+        self.registry.buffer_mut(Buffer::State).copy_from_slice(states);
+        self.registry.buffer_mut(Buffer::Derivative).fill(0.0);
+        if let Some(stepper) = original.stepper.take() {
+            self.stepper = stepper;
+        }
+        self.pre_ode_users = HookUsers::new(StepHook::PreOde, plan);
+        self.accepted_step_users = HookUsers::new(StepHook::AcceptedStep, plan);
+        self.checks_ends = false;
+        (self.integration.stats, self.last_step_stats) = (Stats::default(), Stats::default());
+        self.adopt_tolerances(self.original.tolerances);
+        self.observers.iter_mut().flatten().for_each(|attached| attached.observer.reset());
+        self.move_to(self.original.time, self.original.limits);
+        self.begin()
+    }
+
+    /// Readies a built or reset engine. A point that cannot be evaluated is left for the first
+    /// advance to report, as the host may yet change it; a fault in an object's code is not.
+    pub(super) fn begin(&mut self) -> Result<()> {
+        self.restart_if_needed();
+        match self.settle().map_err(|setback| self.explain(setback)) {
+            Err(error)
+                if !matches!(
+                    error.kind(),
+                    ErrorKind::NotFinite | ErrorKind::Rejected | ErrorKind::ObjectFailed
+                ) =>
+            {
+                Err(error)
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// Makes the storage that a stepper needs.
+    pub(super) fn prepare_for(&mut self, capabilities: Capabilities) -> Result<()> {
+        if capabilities.is_implicit { self.integration.prepare_linear_system() } else { Ok(()) }
+    }
+
+    pub(super) fn jump(&mut self) {
+        self.forget_reread();
+        self.integration.end.forget();
+        self.has_last_step = false;
+        self.needs_restart = true;
+        if self.stepper.capabilities().is_multistep {
+            self.sizer.next = None;
+        }
+    }
+
+    fn restart_sizer(&mut self, limits: StepLimits) {
+        self.sizer = Sizer::new(limits, self.time());
+        self.jump();
+    }
+
+    fn move_to(&mut self, time: f64, limits: StepLimits) {
+        self.integration.end.time = time;
+        for attached in self.observers.iter_mut().flatten() {
+            attached.next = attached.times.first_from(time);
+        }
+        self.restart_sizer(limits);
+    }
+
+    fn adopt_tolerances(&mut self, tolerances: Tolerances) {
+        if tolerances != self.registry.tolerances() {
+            self.registry.set_tolerances(tolerances);
+            self.integration.adopt_tolerances(&self.registry);
+            self.jump();
+        }
+    }
+
+    fn replace_object<T: SimObject>(
+        &mut self,
+        name: &str,
+        params: T::Params,
+        is_same: impl FnOnce(&System, &Replacement) -> bool,
+    ) -> Result<()> {
+        let object = self.system.plan.directory.find_object(name)?;
+        let start = (self.original.time, self.original.values.as_slice());
+        let mut replacement = self.system.plan.reconstruct::<T>(object, params, start)?;
+        let has_new_defaults =
+            self.system.plan.adopt_defaults(&replacement, &mut self.system.workspace.values);
+        if has_new_defaults || !is_same(&self.system, &replacement) {
+            self.system.plan.exchange(&mut replacement);
+            self.original.objects.entry(object).or_insert(replacement);
+            self.jump();
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,149 @@
+//! Things that watch a run.
+
+use std::any::Any;
+use std::marker::PhantomData;
+
+use super::{Engine, OutputTimes, SignalName, Signals};
+use crate::error::{Error, ErrorKind, Result};
+
+/// Whether a run goes on after a sample.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Flow {
+    /// It goes on.
+    Continue,
+    /// The advance returns, with the engine at this sample's time.
+    Stop,
+}
+
+/// Every signal at one output time.
+pub struct Sample<'a> {
+    pub(super) time: f64,
+    pub(super) values: &'a [f64],
+    pub(super) signals: Signals<'a>,
+}
+
+impl<'a> Sample<'a> {
+    /// The output time.
+    pub fn time(&self) -> f64 {
+        self.time
+    }
+
+    /// A signal's scalars.
+    pub fn read(&self, signal: impl SignalName) -> Result<&'a [f64]> {
+        Ok(&self.values[self.signals.find(signal)?.range()])
+    }
+}
+
+/// Watches a run. Any `FnMut(&Sample) -> Result<Flow>` is one.
+///
+/// An error from an observer ends the advance at that sample, as [`Flow::Stop`] does.
+pub trait Observer: Any + Send {
+    /// Called once, when it is attached: the place to resolve names.
+    fn start(&mut self, signals: &Signals) -> Result<()> {
+        let _ = signals;
+        Ok(())
+    }
+
+    /// Called at each of its output times.
+    fn observe(&mut self, sample: &Sample) -> Result<Flow>;
+
+    /// Called before each advance returns, also a failed one.
+    fn flush(&mut self) -> Result<()> {
+        Ok(())
+    }
+
+    /// Called when the engine is reset.
+    fn reset(&mut self) {}
+}
+
+impl<F: FnMut(&Sample) -> Result<Flow> + Send + 'static> Observer for F {
+    fn observe(&mut self, sample: &Sample) -> Result<Flow> {
+        self(sample)
+    }
+}
+
+/// An observer of type `O` that an engine holds.
+pub struct ObserverId<O> {
+    engine: u32,
+    index: usize,
+    observer: PhantomData<fn() -> O>,
+}
+
+impl<O> Clone for ObserverId<O> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<O> Copy for ObserverId<O> {}
+
+impl<O> std::fmt::Debug for ObserverId<O> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_tuple("ObserverId").field(&self.index).finish()
+    }
+}
+
+pub(super) struct Attached {
+    pub observer: Box<dyn Observer>,
+    pub times: OutputTimes,
+    pub next: Option<f64>,
+}
+
+fn not_attached() -> Error {
+    Error::new(ErrorKind::ForeignHandle, "this observer is not attached to this engine")
+}
+
+impl Engine {
+    /// Attaches an observer. If the present time is one of `times`, the next advance starts by
+    /// sampling it.
+    ///
+    /// ```
+    /// use simobject::library::Clock;
+    /// use simobject::prelude::*;
+    ///
+    /// let mut model = Model::new();
+    /// model.add::<Clock>("clock", ())?;
+    /// let mut engine = Engine::builder(model).build()?;
+    /// engine.observe(OutputTimes::every(0.5), |sample: &Sample| {
+    ///     Ok(if sample.read("clock.SimTime")?[0] > 1.2 { Flow::Stop } else { Flow::Continue })
+    /// })?;
+    /// assert_eq!(engine.advance_to(10.0)?, Outcome::Stopped);
+    /// assert_eq!(engine.time(), 1.5);
+    /// # Ok::<(), Error>(())
+    /// ```
+    pub fn observe<O: Observer>(
+        &mut self,
+        times: OutputTimes,
+        mut observer: O,
+    ) -> Result<ObserverId<O>> {
+        let times = times.anchored(self.time())?;
+        observer.start(&self.signals())?;
+        self.prepare_probe();
+        let next = times.first_from(self.time());
+        self.observers.push(Some(Attached { observer: Box::new(observer), times, next }));
+        Ok(ObserverId { engine: self.id, index: self.observers.len() - 1, observer: PhantomData })
+    }
+
+    /// Borrows an attached observer.
+    pub fn observer<O: Observer>(&self, id: ObserverId<O>) -> Result<&O> {
+        let attached = self.observers.get(id.index).filter(|_| id.engine == self.id);
+        let observer =
+            attached.and_then(|attached| Some(&*attached.as_ref()?.observer as &dyn Any));
+        observer.and_then(|observer| observer.downcast_ref()).ok_or_else(not_attached)
+    }
+
+    /// Detaches an observer and gives it back.
+    pub fn remove_observer<O: Observer>(&mut self, id: ObserverId<O>) -> Result<O> {
+        self.observer(id)?;
+        let observer: Box<dyn Any> =
+            self.observers[id.index].take().ok_or_else(not_attached)?.observer;
+        observer.downcast().map(|observer| *observer).map_err(|_| not_attached())
+    }
+
+    pub(super) fn flush_observers(&mut self) -> Result<()> {
+        let flushed = self.observers.iter_mut().flatten().map(|attached| attached.observer.flush());
+        // Every one is flushed, whatever became of those before it.
+        flushed.reduce(Result::and).unwrap_or(Ok(()))
+    }
+}

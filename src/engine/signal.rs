@@ -1,0 +1,194 @@
+//! Names of states and ports, resolved once.
+
+use crate::error::{Error, ErrorKind, Result};
+use crate::model::{Found, Plan, PortRef};
+use crate::object::interface::{OutputSource, Space};
+
+/// An output, a state or an input of one engine. Reading by it needs no look-up.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Signal {
+    engine: u32,
+    pub(crate) found: Found,
+    offset: usize,
+    width: usize,
+}
+
+impl Signal {
+    /// The number of scalars in it.
+    pub fn width(self) -> usize {
+        self.width
+    }
+
+    /// Its scalars in a workspace.
+    pub(crate) fn range(self) -> std::ops::Range<usize> {
+        self.offset..self.offset + self.width
+    }
+}
+
+mod sealed {
+    pub enum Name<'a> {
+        Text(&'a str),
+        Resolved(super::Signal),
+    }
+
+    pub trait Sealed {
+        fn as_name(&self) -> Name<'_>;
+    }
+}
+
+/// A [`Signal`], or text that names one. It is sealed.
+///
+/// `object.Name` is the output of that name, else the state, else the input. `object.Name:output`,
+/// `object.Name:state` and `object.Name:input` say which.
+pub trait SignalName: sealed::Sealed {}
+
+impl<T: sealed::Sealed + ?Sized> SignalName for T {}
+
+impl sealed::Sealed for Signal {
+    fn as_name(&self) -> sealed::Name<'_> {
+        sealed::Name::Resolved(*self)
+    }
+}
+
+impl sealed::Sealed for str {
+    fn as_name(&self) -> sealed::Name<'_> {
+        sealed::Name::Text(self)
+    }
+}
+
+impl sealed::Sealed for String {
+    fn as_name(&self) -> sealed::Name<'_> {
+        sealed::Name::Text(self)
+    }
+}
+
+impl<T: sealed::Sealed + ?Sized> sealed::Sealed for &T {
+    fn as_name(&self) -> sealed::Name<'_> {
+        (**self).as_name()
+    }
+}
+
+/// What can be read from an engine.
+#[derive(Clone, Copy)]
+pub struct Signals<'a> {
+    pub(super) engine: u32,
+    pub(super) plan: &'a Plan,
+}
+
+impl<'a> Signals<'a> {
+    /// Resolves a name.
+    pub fn find(&self, name: impl SignalName) -> Result<Signal> {
+        self.find_in(&Space::ALL, name)
+    }
+
+    /// The objects' names, in the order that they were added.
+    pub fn objects(&self) -> impl ExactSizeIterator<Item = &'a str> + use<'a> {
+        self.plan.directory.objects.iter().map(|object| &*object.name)
+    }
+
+    /// An object's output ports.
+    pub fn outputs(&self, object: &str) -> Result<Vec<Signal>> {
+        self.list(object, Space::Output)
+    }
+
+    /// An object's states.
+    pub fn states(&self, object: &str) -> Result<Vec<Signal>> {
+        self.list(object, Space::State)
+    }
+
+    /// An object's input ports.
+    pub fn inputs(&self, object: &str) -> Result<Vec<Signal>> {
+        self.list(object, Space::Input)
+    }
+
+    /// Every output and state, object by object. A state that is also an output comes once.
+    pub fn all(&self) -> Vec<Signal> {
+        let mut signals = Vec::new();
+        for object in 0..self.plan.directory.objects.len() {
+            signals.extend(self.ports(object, Space::Output));
+            let states = self.ports(object, Space::State);
+            signals.extend(states.filter(|&state| !self.is_exposed(state)));
+        }
+        signals
+    }
+
+    /// The shortest name that [`find`](Self::find) takes for a signal's values.
+    pub fn name(&self, signal: Signal) -> Result<String> {
+        let port = self.find(signal)?.found.port;
+        let (kind, path) = (self.plan.directory.kind(port.object), self.plan.directory.path(port));
+        let name = kind.interface.entry(port.space, port.index).0;
+        let is_hidden =
+            Space::ALL.iter().any(|&space| space < port.space && kind.find(space, name).is_some());
+        Ok(match is_hidden && self.exposure(port).is_none() {
+            true => format!("{path}:{}", port.space.noun()),
+            false => path,
+        })
+    }
+
+    /// Resolves a name in the first of `spaces` that has it, unless the name says which.
+    pub(crate) fn find_in(&self, spaces: &[Space], name: impl SignalName) -> Result<Signal> {
+        let text = match name.as_name() {
+            sealed::Name::Text(text) => text,
+            sealed::Name::Resolved(signal) if signal.engine == self.engine => return Ok(signal),
+            sealed::Name::Resolved(_) => {
+                return Err(Error::new(
+                    ErrorKind::ForeignHandle,
+                    "this signal is another engine's",
+                ));
+            }
+        };
+        let explicit = Space::ALL.iter().find_map(|space| {
+            Some((std::slice::from_ref(space), text.strip_suffix(space.noun())?.strip_suffix(':')?))
+        });
+        let (spaces, text) = explicit.unwrap_or((spaces, text));
+        Ok(self.signal(self.plan.directory.find(spaces, text)?))
+    }
+
+    /// As `find_in` for one space, which a resolved signal must be in too. An exposed state counts
+    /// as a state.
+    pub(crate) fn expect(&self, space: Space, name: impl SignalName) -> Result<Signal> {
+        let signal = self.find_in(&[space], name)?;
+        let (port, directory) = (signal.found.port, &self.plan.directory);
+        if port.space == space {
+            return Ok(signal);
+        }
+        if (port.space, space) == (Space::Output, Space::State)
+            && let OutputSource::State(index) =
+                directory.interface(port.object).outputs[port.index].source
+        {
+            return Ok(self.signal(PortRef { space, index, ..port }.into()));
+        }
+        let message = format!(
+            "`{}` is {}, not {}",
+            directory.path(port),
+            port.space.with_article(),
+            space.with_article()
+        );
+        Err(directory.port_error(port, ErrorKind::InvalidValue, message))
+    }
+
+    pub(crate) fn is_exposed(&self, state: Signal) -> bool {
+        self.exposure(state.found.port).is_some()
+    }
+
+    fn list(&self, object: &str, space: Space) -> Result<Vec<Signal>> {
+        Ok(self.ports(self.plan.directory.find_object(object)?, space).collect())
+    }
+
+    fn ports(&self, object: usize, space: Space) -> impl Iterator<Item = Signal> {
+        let indices = self.plan.directory.interface(object).public(space);
+        indices.map(move |index| self.signal(PortRef { object, space, index }.into()))
+    }
+
+    fn exposure(&self, port: PortRef) -> Option<usize> {
+        let kind = self.plan.directory.kind(port.object);
+        let name = kind.interface.entry(port.space, port.index).0;
+        let output = kind.find(Space::Output, name).filter(|_| port.space == Space::State)?;
+        (kind.interface.outputs[output].source == OutputSource::State(port.index)).then_some(output)
+    }
+
+    fn signal(&self, found: Found) -> Signal {
+        let (offset, width) = (self.plan.offset(found.port), self.plan.directory.width(found.port));
+        Signal { engine: self.engine, found, offset, width }
+    }
+}

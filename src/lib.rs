@@ -1,0 +1,67 @@
+//! An embeddable simulation framework.
+//!
+//! Write objects with [`SimObject`], wire their ports in a [`Model`] or in a [`scenario`] file,
+//! and let an [`Engine`] advance them.
+//!
+//! ```
+//! use simobject::library::{LinearSpring, LinearSpringParams, Mass, MassParams};
+//! use simobject::prelude::*;
+//!
+//! let mut model = Model::new();
+//! model.add::<Mass>("bob", MassParams::new(2.0))?;
+//! model.add::<LinearSpring>("spring", LinearSpringParams::new(8.0, 1.0))?;
+//! model.set_input("spring.PosA", &[0.0, 0.0, 0.0])?;
+//! model.connect("bob.Pos", "spring.PosB")?;
+//! model.connect("spring.ForceB", "bob.Force")?;
+//! model.set_initial("bob.Pos", &[1.5, 0.0, 0.0])?;
+//!
+//! let mut engine = Engine::builder(model).tolerances(1e-10, 1e-12).build()?;
+//! engine.advance_to(1.0)?;
+//! assert!((engine.read("bob.Pos")?[0] - (1.0 + 0.5 * 2.0_f64.cos())).abs() < 1e-8);
+//! # Ok::<(), Error>(())
+//! ```
+//!
+//! The feature `cli` adds the command line, as a binary and as a function for your own.
+
+mod archive;
+#[cfg(feature = "cli")]
+pub mod cli;
+pub mod engine;
+mod error;
+pub mod library;
+mod linalg;
+pub mod model;
+pub mod object;
+pub mod output;
+pub mod registry;
+pub mod scenario;
+pub mod stepper;
+
+pub use archive::Archive;
+#[doc(no_inline)]
+pub use engine::Engine;
+pub use error::{Error, ErrorKind, Location, Result};
+#[doc(no_inline)]
+pub use model::Model;
+pub use nalgebra;
+#[doc(no_inline)]
+pub use object::SimObject;
+
+/// What writing objects and running models usually needs.
+pub mod prelude {
+    #[doc(no_inline)]
+    pub use crate::{
+        engine::{Budget, Engine, Flow, Outcome, OutputTimes, Sample},
+        error::{Error, ErrorKind, Result},
+        model::Model,
+        object::{
+            Boundary, Common, Creator, Derivatives, FinalSetup, InitialConditions, Input, Memory,
+            Output, Outputs, Point, Position, Resource, Setup, SimObject, State, Velocity,
+        },
+        output::{Csv, Recording},
+    };
+}
+
+#[cfg(doctest)]
+#[doc = include_str!("../README.md")]
+struct Readme;

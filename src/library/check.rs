@@ -1,0 +1,48 @@
+//! Checks of parameters, each giving the value back.
+
+use super::Vec3;
+use crate::{Error, Result};
+
+pub(super) fn finite(name: &str, value: f64) -> Result<f64> {
+    require(name, value, true, "finite")
+}
+
+pub(super) fn positive(name: &str, value: f64) -> Result<f64> {
+    require(name, value, value > 0.0, "positive")
+}
+
+pub(super) fn not_negative(name: &str, value: f64) -> Result<f64> {
+    require(name, value, value >= 0.0, "zero or positive")
+}
+
+pub(super) fn finite_vector(name: &str, vector: Vec3) -> Result<Vec3> {
+    vector.iter().try_for_each(|&value| finite(name, value).map(drop)).map(|()| vector)
+}
+
+pub(super) fn count(name: &str, value: usize) -> Result<usize> {
+    if value > 0 { Ok(value) } else { Err(Error::parameter(name, "must be at least 1")) }
+}
+
+/// One value for each scalar of a port, from that many or from one for all.
+pub(super) fn per_scalar(
+    name: &str,
+    values: &[f64],
+    width: usize,
+    check: fn(&str, f64) -> Result<f64>,
+) -> Result<Vec<f64>> {
+    if values.len() != 1 && values.len() != width {
+        let problem = format!("has {} values, but `PortWidth` is {width}", values.len());
+        return Err(
+            Error::parameter(name, problem).with_help("give one value, or one for each scalar")
+        );
+    }
+    values.iter().cycle().take(width).map(|&value| check(name, value)).collect()
+}
+
+fn require(name: &str, value: f64, holds: bool, what: &str) -> Result<f64> {
+    if holds && value.is_finite() {
+        return Ok(value);
+    }
+    let what = if holds { "finite" } else { what };
+    Err(Error::parameter(name, format!("must be {what}, not {value:?}")))
+}

@@ -1,0 +1,165 @@
+//! Blocks that treat each scalar of a signal alike.
+
+use serde::Deserialize;
+
+use super::{check, one, setters};
+use crate::prelude::*;
+
+/// The parameters of a block that has only a width.
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[serde(rename_all = "PascalCase")]
+#[non_exhaustive]
+pub struct WidthParams {
+    /// The width of the ports.
+    #[serde(default = "one")]
+    pub port_width: usize,
+}
+
+impl WidthParams {
+    /// Ports of this width.
+    pub fn new(port_width: usize) -> Self {
+        Self { port_width }
+    }
+}
+
+/// The parameters of a [`Gain`].
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[serde(rename_all = "PascalCase")]
+#[non_exhaustive]
+pub struct GainParams {
+    /// The factor: one, or one for each scalar.
+    pub gain: Vec<f64>,
+    /// The width of the ports.
+    #[serde(default = "one")]
+    pub port_width: usize,
+}
+
+impl GainParams {
+    /// A scalar gain.
+    pub fn new(gain: f64) -> Self {
+        Self { gain: vec![gain], port_width: 1 }
+    }
+
+    setters!(port_width: usize);
+}
+
+/// `Math/Gain`: the input times a constant.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Gain {
+    /// `In`
+    pub input: Input<[f64]>,
+    /// `Out`
+    pub output: Output<[f64]>,
+    gains: Vec<f64>,
+}
+
+impl SimObject for Gain {
+    type Params = GainParams;
+
+    fn construct(params: GainParams, creator: &mut Creator) -> Result<Self> {
+        let width = check::count("PortWidth", params.port_width)?;
+        Ok(Self {
+            input: creator.input_slice("In", width)?,
+            output: creator.output_slice("Out", width)?,
+            gains: check::per_scalar("Gain", &params.gain, width, check::finite)?,
+        })
+    }
+
+    #[inline]
+    fn outputs(&self, at: &Point, out: &mut Outputs) {
+        for ((output, input), gain) in
+            out.slice(self.output).iter_mut().zip(at.get(self.input)).zip(&self.gains)
+        {
+            *output = gain * input;
+        }
+    }
+}
+
+type InputAndState = (Input<[f64]>, State<[f64]>);
+
+/// An input `In`, and a state `Out` of the same width that is also an output.
+fn input_and_state(creator: &mut Creator, width: usize) -> Result<InputAndState> {
+    let input = creator.input_slice("In", check::count("PortWidth", width)?)?;
+    let state = creator.state_slice("Out", &vec![0.0; width])?;
+    creator.expose(state)?;
+    Ok((input, state))
+}
+
+/// `Math/Integrator`: the integral of the input, from 0.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Integrator {
+    /// `In`
+    pub input: Input<[f64]>,
+    /// `Out`
+    pub output: State<[f64]>,
+}
+
+impl SimObject for Integrator {
+    type Params = WidthParams;
+
+    fn construct(params: WidthParams, creator: &mut Creator) -> Result<Self> {
+        let (input, output) = input_and_state(creator, params.port_width)?;
+        Ok(Self { input, output })
+    }
+
+    #[inline]
+    fn ode(&self, at: &Point, dx: &mut Derivatives) {
+        dx.set(self.output, at.get(self.input));
+    }
+}
+
+/// The parameters of a [`LowPass`].
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[serde(rename_all = "PascalCase")]
+#[non_exhaustive]
+pub struct LowPassParams {
+    /// r in y' = r (u − y), in 1/s.
+    pub convergence_ratio: f64,
+    /// The width of the ports.
+    #[serde(default = "one")]
+    pub port_width: usize,
+}
+
+impl LowPassParams {
+    /// A scalar filter.
+    pub fn new(convergence_ratio: f64) -> Self {
+        Self { convergence_ratio, port_width: 1 }
+    }
+
+    setters!(port_width: usize);
+}
+
+/// `Math/LowPass`: y' = r (u − y), where y starts at u unless the model says otherwise.
+#[derive(Clone, Debug, PartialEq)]
+pub struct LowPass {
+    /// `In`
+    pub input: Input<[f64]>,
+    /// `Out`
+    pub output: State<[f64]>,
+    ratio: f64,
+}
+
+impl SimObject for LowPass {
+    type Params = LowPassParams;
+
+    fn construct(params: LowPassParams, creator: &mut Creator) -> Result<Self> {
+        let ratio = check::not_negative("ConvergenceRatio", params.convergence_ratio)?;
+        let (input, output) = input_and_state(creator, params.port_width)?;
+        creator.leave_unset(output)?;
+        Ok(Self { input, output, ratio })
+    }
+
+    fn initial_condition_setup(&self, initial: &mut InitialConditions) -> Result<()> {
+        initial.get(self.input).map_or(Ok(()), |input| initial.set(self.output, input))
+    }
+
+    #[inline]
+    fn ode(&self, at: &Point, dx: &mut Derivatives) {
+        for ((rate, input), output) in
+            dx.slice(self.output).iter_mut().zip(at.get(self.input)).zip(at.get(self.output))
+        {
+            *rate = self.ratio * (input - output);
+        }
+    }
+}

@@ -1,0 +1,47 @@
+//! Stock objects, written against the public API alone.
+//!
+//! Axes are north, east, down, so gravity defaults to `(0, 0, 9.81)`. Quaternions are w, x, y, z.
+//! An object's ports are its public fields, for [`Model::port`](crate::Model::port).
+
+mod check;
+mod derivative;
+mod linear_system;
+mod math;
+mod mux;
+mod point_mass;
+mod rigid;
+mod sources;
+mod spring;
+
+pub use derivative::Derivative;
+pub use linear_system::{LinearSystem, LinearSystemParams};
+pub use math::{Gain, GainParams, Integrator, LowPass, LowPassParams, WidthParams};
+pub use mux::{Mux, MuxParams};
+pub use point_mass::{Body3d, Body3dParams, Mass, MassParams};
+pub use rigid::{Frame, Rigid, RigidParams};
+pub use sources::{Clock, Sine, SineParams};
+pub use spring::{LinearSpring, LinearSpringParams};
+
+type Vec3 = nalgebra::Vector3<f64>;
+
+fn one() -> usize {
+    1
+}
+
+fn gravity() -> Vec3 {
+    Vec3::new(0.0, 0.0, 9.81)
+}
+
+/// Methods that each set one field of a parameter struct.
+macro_rules! setters {
+    ($($name:ident: $type:ty $(=> $convert:expr)?),* $(,)?) => {$(
+        #[doc = concat!("Sets `", stringify!($name), "`.")]
+        #[must_use]
+        pub fn $name(mut self, $name: $type) -> Self {
+            $(let $name = $convert;)?
+            self.$name = $name;
+            self
+        }
+    )*};
+}
+use setters;

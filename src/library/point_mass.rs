@@ -1,0 +1,112 @@
+//! Point masses in three dimensions.
+
+use serde::Deserialize;
+
+use super::{Vec3, check, gravity, setters};
+use crate::prelude::*;
+
+/// The pair `Pos` and `Vel`, both outputs, and the summed input `Force`.
+pub(super) fn translation(
+    creator: &mut Creator,
+    mass: f64,
+) -> Result<(Position<Vec3>, Velocity<Vec3>, Input<Vec3>)> {
+    let (pos, vel) = (creator.state("Pos", Vec3::zeros())?, creator.state("Vel", Vec3::zeros())?);
+    let (pos, vel) = creator.pair(pos, vel, check::positive("Mass", mass)?)?;
+    creator.expose(pos)?;
+    creator.expose(vel)?;
+    Ok((pos, vel, creator.summed_input("Force")?))
+}
+
+/// The parameters of a [`Mass`].
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[serde(rename_all = "PascalCase")]
+#[non_exhaustive]
+pub struct MassParams {
+    /// The mass in kg.
+    pub mass: f64,
+}
+
+impl MassParams {
+    /// A mass in kg.
+    pub fn new(mass: f64) -> Self {
+        Self { mass }
+    }
+}
+
+/// `Body/Mass`: a point mass without gravity.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Mass {
+    /// `Pos`
+    pub pos: Position<Vec3>,
+    /// `Vel`
+    pub vel: Velocity<Vec3>,
+    /// `Force`, summed.
+    pub force: Input<Vec3>,
+}
+
+impl SimObject for Mass {
+    type Params = MassParams;
+
+    fn construct(params: MassParams, creator: &mut Creator) -> Result<Self> {
+        let (pos, vel, force) = translation(creator, params.mass)?;
+        Ok(Self { pos, vel, force })
+    }
+
+    #[inline]
+    fn ode(&self, at: &Point, dx: &mut Derivatives) {
+        dx.set_force(self.vel, at.get(self.force));
+    }
+}
+
+/// The parameters of a [`Body3d`].
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[serde(rename_all = "PascalCase")]
+#[non_exhaustive]
+pub struct Body3dParams {
+    /// The mass in kg.
+    pub mass: f64,
+    /// The acceleration of gravity.
+    #[serde(default = "gravity")]
+    pub gravity: Vec3,
+}
+
+impl Body3dParams {
+    /// A mass in kg, under the default gravity.
+    pub fn new(mass: f64) -> Self {
+        Self { mass, gravity: gravity() }
+    }
+
+    setters!(gravity: Vec3);
+}
+
+/// `Body/3DBody`: a point mass under gravity.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Body3d {
+    /// `Pos`
+    pub pos: Position<Vec3>,
+    /// `Vel`
+    pub vel: Velocity<Vec3>,
+    /// `Force`, summed.
+    pub force: Input<Vec3>,
+    weight: Vec3,
+}
+
+impl SimObject for Body3d {
+    type Params = Body3dParams;
+
+    fn construct(params: Body3dParams, creator: &mut Creator) -> Result<Self> {
+        let (pos, vel, force) = translation(creator, params.mass)?;
+        Ok(Self {
+            pos,
+            vel,
+            force,
+            weight: params.mass * check::finite_vector("Gravity", params.gravity)?,
+        })
+    }
+
+    #[inline]
+    fn ode(&self, at: &Point, dx: &mut Derivatives) {
+        dx.set_force(self.vel, at.get(self.force) + self.weight);
+    }
+}

@@ -1,0 +1,88 @@
+//! A massless spring and damper between two points.
+
+use serde::Deserialize;
+
+use super::{Vec3, check, setters};
+use crate::prelude::*;
+
+/// The parameters of a [`LinearSpring`].
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[serde(rename_all = "PascalCase")]
+#[non_exhaustive]
+pub struct LinearSpringParams {
+    /// k, in N/m.
+    pub stiffness: f64,
+    /// L₀, in m.
+    pub relaxed_length: f64,
+    /// c, in N·s/m. It needs `VelA` and `VelB` wired for each end that moves.
+    #[serde(default)]
+    pub damping: f64,
+}
+
+impl LinearSpringParams {
+    /// A spring without damping.
+    pub fn new(stiffness: f64, relaxed_length: f64) -> Self {
+        Self { stiffness, relaxed_length, damping: 0.0 }
+    }
+
+    setters!(damping: f64);
+}
+
+/// `Cable/LinearSpring`: a tension of k (L − L₀) + c dL/dt, so it also pushes.
+///
+/// While its ends coincide it has no direction, and gives no force.
+#[derive(Clone, Debug, PartialEq)]
+pub struct LinearSpring {
+    /// `PosA`
+    pub pos_a: Input<Vec3>,
+    /// `PosB`
+    pub pos_b: Input<Vec3>,
+    /// `VelA`, by default 0.
+    pub vel_a: Input<Vec3>,
+    /// `VelB`, by default 0.
+    pub vel_b: Input<Vec3>,
+    /// `ForceA`: the force on end A, which a stretched spring pulls towards B.
+    pub force_a: Output<Vec3>,
+    /// `ForceB`: the force on end B.
+    pub force_b: Output<Vec3>,
+    stiffness: f64,
+    relaxed_length: f64,
+    damping: f64,
+}
+
+/// An input that is zero unless it is wired.
+pub(super) fn optional_vector(creator: &mut Creator, name: &str) -> Result<Input<Vec3>> {
+    let input = creator.input(name)?;
+    creator.set_default(input, Vec3::zeros()).map(|()| input)
+}
+
+impl SimObject for LinearSpring {
+    type Params = LinearSpringParams;
+
+    fn construct(params: LinearSpringParams, creator: &mut Creator) -> Result<Self> {
+        Ok(Self {
+            stiffness: check::not_negative("Stiffness", params.stiffness)?,
+            relaxed_length: check::not_negative("RelaxedLength", params.relaxed_length)?,
+            damping: check::not_negative("Damping", params.damping)?,
+            pos_a: creator.input("PosA")?,
+            pos_b: creator.input("PosB")?,
+            vel_a: optional_vector(creator, "VelA")?,
+            vel_b: optional_vector(creator, "VelB")?,
+            force_a: creator.output("ForceA")?,
+            force_b: creator.output("ForceB")?,
+        })
+    }
+
+    #[inline]
+    fn outputs(&self, at: &Point, out: &mut Outputs) {
+        let span = at.get(self.pos_b) - at.get(self.pos_a);
+        let length = span.norm();
+        // The span is zero where the length is, and this keeps the force so without a branch.
+        let per_length = (length + 1e-150).recip();
+        let stretching = span.dot(&(at.get(self.vel_b) - at.get(self.vel_a))) * per_length;
+        let tension = self.stiffness * (length - self.relaxed_length) + self.damping * stretching;
+        let force = span * (tension * per_length);
+        out.set(self.force_a, force);
+        out.set(self.force_b, -force);
+    }
+}

@@ -1,0 +1,66 @@
+//! Many short lists in one allocation.
+
+/// Lists stored one after another, as the rows of a sparse matrix are.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Lists<T> {
+    /// Where each list starts, and where the last one ends.
+    starts: Vec<usize>,
+    items: Vec<T>,
+}
+
+impl<T> Default for Lists<T> {
+    fn default() -> Self {
+        Self { starts: vec![0], items: Vec::new() }
+    }
+}
+
+impl<T: Copy + Default> Lists<T> {
+    /// `count` lists from pairs of (list, item). Items keep their order.
+    pub fn grouped(count: usize, pairs: impl Iterator<Item = (usize, T)> + Clone) -> Self {
+        let mut starts = vec![0; count + 2];
+        pairs.clone().for_each(|(list, _)| starts[list + 2] += 1);
+        (2..starts.len()).for_each(|list| starts[list] += starts[list - 1]);
+        let mut items = vec![T::default(); starts[count + 1]];
+        for (list, item) in pairs {
+            items[starts[list + 1]] = item;
+            starts[list + 1] += 1;
+        }
+        starts.pop();
+        Self { starts, items }
+    }
+}
+
+impl<T> Lists<T> {
+    pub fn len(&self) -> usize {
+        self.starts.len() - 1
+    }
+
+    pub fn push(&mut self, list: impl IntoIterator<Item = T>) {
+        self.items.extend(list);
+        self.starts.push(self.items.len());
+    }
+
+    /// Where a list lies among all items.
+    #[inline]
+    pub fn range(&self, list: usize) -> std::ops::Range<usize> {
+        self.starts[list]..self.starts[list + 1]
+    }
+}
+
+impl Lists<u32> {
+    /// For each of `count` values, the lists that hold it.
+    pub fn transposed(&self, count: usize) -> Self {
+        let pairs = (0..self.len())
+            .flat_map(|list| self[list].iter().map(move |&item| (item as usize, list as u32)));
+        Self::grouped(count, pairs)
+    }
+}
+
+impl<T> std::ops::Index<usize> for Lists<T> {
+    type Output = [T];
+
+    #[inline]
+    fn index(&self, list: usize) -> &[T] {
+        &self.items[self.range(list)]
+    }
+}

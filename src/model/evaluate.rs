@@ -1,0 +1,168 @@
+//! One evaluation of the model: outputs in the order of the schedule, then derivatives.
+
+use super::Plan;
+use super::plan::Batch;
+use super::schedule::{Run, Work};
+use crate::linalg::all_finite;
+use crate::object::store::{Call, PointMasses};
+use crate::object::{Fault, FaultKind, Faults};
+use crate::stepper::{Cause, Dynamics, Setback, Trial};
+
+/// The values of all signals at one point.
+pub(crate) struct Workspace {
+    pub values: Vec<f64>,
+    pub(super) spill: Vec<f64>,
+    pub(super) faults: Faults,
+}
+
+impl Workspace {
+    pub fn new(plan: &Plan) -> Self {
+        let interfaces = plan.batches.iter().map(|batch| &batch.interface);
+        let widths = interfaces.flat_map(|interface| {
+            let outputs = interface.outputs.iter().filter(|_| interface.groups.len() > 1);
+            outputs
+                .map(|output| output.width)
+                .chain(interface.pairs.iter().map(|pair| pair.mass.len()))
+        });
+        Self {
+            values: vec![0.0; plan.schedule.workspace_len],
+            spill: Vec::with_capacity(widths.max().unwrap_or(0)),
+            faults: Faults::default(),
+        }
+    }
+}
+
+/// A plan with the workspace that steps use.
+pub(crate) struct System {
+    pub plan: Plan,
+    pub workspace: Workspace,
+}
+
+impl Dynamics for System {
+    fn trial_states(&mut self) -> &mut [f64] {
+        &mut self.workspace.values[..self.plan.constants.start]
+    }
+
+    fn evaluate(&mut self, time: f64, rates: &mut [f64]) -> Trial<()> {
+        self.plan.compute_outputs(time, &mut self.workspace)?;
+        let are_finite = self.plan.compute_rates(time, &mut self.workspace, rates)?;
+        if are_finite { Ok(()) } else { Err(self.not_finite(rates)) }
+    }
+}
+
+impl System {
+    #[cold]
+    fn not_finite(&self, rates: &[f64]) -> Setback {
+        let rate = rates.iter().position(|rate| !rate.is_finite()).unwrap_or(0);
+        let signal = self.plan.source_of_nan(rate, &self.workspace.values);
+        Cause::RateNotFinite { rate, value: rates[rate], signal }.into()
+    }
+}
+
+impl Plan {
+    pub fn compute_outputs(&self, time: f64, workspace: &mut Workspace) -> Trial<()> {
+        self.schedule.runs.iter().try_for_each(|run| self.execute(run, time, workspace))
+    }
+
+    #[inline]
+    pub(super) fn execute(&self, run: &Run, time: f64, workspace: &mut Workspace) -> Trial<()> {
+        let Workspace { values, spill, faults } = workspace;
+        let (values, out) = values[..run.out.end].split_at_mut(run.out.start);
+        let (rows, row_len, out_len) =
+            (&self.schedule.table[run.rows.clone()], run.row_len, run.out_len);
+        let Work::Outputs { batch, group } = run.work else {
+            gather(values, rows, row_len, out, out_len);
+            return Ok(());
+        };
+        let batch = &self.batches[batch as usize];
+        let (frame, stores) = (&batch.frame(faults, &self.nans), &self.stores);
+        let call = Call { time, values, rows, row_len, out, out_len, spill, frame, stores };
+        batch.store.outputs(group as usize, call);
+        self.check(batch, faults)
+    }
+
+    /// Also says whether they are all finite.
+    fn compute_rates(
+        &self,
+        time: f64,
+        workspace: &mut Workspace,
+        rates: &mut [f64],
+    ) -> Trial<bool> {
+        let Workspace { values, spill, faults } = workspace;
+        let mut are_finite = true;
+        for batch in self.batches.iter().filter(|batch| !batch.rates.is_empty()) {
+            let (states, out) = (&values[batch.states.clone()], &mut rates[batch.rates.clone()]);
+            let call = Call {
+                time,
+                values,
+                rows: &batch.rows,
+                row_len: batch.row_len(),
+                out,
+                out_len: batch.interface.rate_len(),
+                spill,
+                frame: &batch.frame(faults, &self.nans),
+                stores: &self.stores,
+            };
+            are_finite &= if batch.interface.is_point_mass() {
+                batch.store.ode_of_point_masses(
+                    call,
+                    PointMasses { states, inverses: &batch.inverse_masses },
+                )
+            } else {
+                batch.store.ode(call);
+                batch.complete_pairs(states, out, spill);
+                all_finite(out)
+            };
+            self.check(batch, faults)?;
+        }
+        Ok(are_finite)
+    }
+
+    /// Turns a fault that a hook of this batch has reported into a setback.
+    #[inline]
+    pub(super) fn check(&self, batch: &Batch, faults: &Faults) -> Trial<()> {
+        faults.take().map_or(Ok(()), |fault| Err(self.setback(batch, fault)))
+    }
+
+    #[cold]
+    fn setback(&self, batch: &Batch, fault: Fault) -> Setback {
+        let object = batch.objects[fault.member];
+        match fault.kind {
+            FaultKind::Rejected(reason) => Cause::Rejected { object, reason }.into(),
+            kind => self.directory.blame(object, kind.explain(&batch.interface)).into(),
+        }
+    }
+}
+
+/// Adds up `terms` vectors of `width` for each row, from first to last.
+fn gather(values: &[f64], rows: &[u32], terms: usize, out: &mut [f64], width: usize) {
+    match (width, terms) {
+        (1, 2) => gather_fixed::<1>(values, rows, 2, out),
+        (3, 2) => gather_fixed::<3>(values, rows, 2, out),
+        (1, _) => gather_fixed::<1>(values, rows, terms, out),
+        (3, _) => gather_fixed::<3>(values, rows, terms, out),
+        _ => {
+            for (row, sum) in rows.chunks_exact(terms).zip(out.chunks_exact_mut(width)) {
+                sum.copy_from_slice(&values[row[0] as usize..][..width]);
+                for &term in &row[1..] {
+                    sum.iter_mut()
+                        .zip(&values[term as usize..])
+                        .for_each(|(sum, term)| *sum += term);
+                }
+            }
+        }
+    }
+}
+
+#[inline(always)]
+fn gather_fixed<const WIDTH: usize>(values: &[f64], rows: &[u32], terms: usize, out: &mut [f64]) {
+    let term = |offset: u32| &values[offset as usize..offset as usize + WIDTH];
+    for (row, out) in rows.chunks_exact(terms).zip(out.as_chunks_mut::<WIDTH>().0) {
+        let mut sum = [0.0; WIDTH];
+        sum.copy_from_slice(term(row[0]));
+        for &offset in &row[1..] {
+            sum.iter_mut().zip(term(offset)).for_each(|(sum, term)| *sum += term);
+        }
+        *out = sum;
+    }
+}

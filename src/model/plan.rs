@@ -1,0 +1,230 @@
+//! A model in its final arrangement: batches of objects over one workspace.
+//!
+//! The workspace holds the trial states, then the constant inputs, then every computed signal in
+//! the order of the schedule.
+
+use std::cmp::Ordering;
+use std::ops::Range;
+use std::sync::Arc;
+
+use super::graph::Graph;
+use super::schedule::Schedule;
+use super::{Directory, Model, PortRef, System, Workspace};
+use crate::error::Result;
+use crate::object::interface::{Interface, OutputSource, Space};
+use crate::object::store::Store;
+use crate::object::{Faults, Frame, Stores};
+use crate::registry::{Buffer, StateRegistry};
+
+/// Where an input's constant came from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Origin {
+    Default,
+    Model,
+    /// A default that the host has since replaced.
+    Host,
+}
+
+/// Objects of one type and interface. Each list has the same share for each member.
+pub(crate) struct Batch {
+    pub store: Box<dyn Store>,
+    pub interface: Arc<Interface>,
+    pub objects: Vec<usize>,
+    pub owners: Vec<u32>,
+    pub first_cells: Vec<u32>,
+    pub states: Range<usize>,
+    pub rates: Range<usize>,
+    pub masses: Vec<f64>,
+    pub inverse_masses: Vec<f64>,
+    /// What a `Reader` takes, with every input readable.
+    pub rows: Vec<u32>,
+    /// The workspace offset of each group.
+    pub groups: Vec<u32>,
+    /// The workspace offset of each input's constant.
+    pub constants: Vec<Option<(u32, Origin)>>,
+}
+
+impl Batch {
+    pub fn row_len(&self) -> usize {
+        2 + self.interface.inputs.len()
+    }
+
+    pub fn row(&self, member: usize) -> &[u32] {
+        &self.rows[member * self.row_len()..][..self.row_len()]
+    }
+
+    pub fn first_state(&self, member: usize) -> usize {
+        self.states.start + member * self.interface.state_len()
+    }
+
+    pub fn frame<'a>(&'a self, faults: &'a Faults, nans: &'a [f64]) -> Frame<'a> {
+        Frame { faults, nans, owners: &self.owners }
+    }
+}
+
+pub(crate) struct Plan {
+    pub directory: Directory,
+    /// One for each kind of the directory.
+    pub batches: Vec<Batch>,
+    pub schedule: Schedule,
+    pub stores: Stores,
+    pub nans: Vec<f64>,
+    /// Their place in the workspace.
+    pub constants: Range<usize>,
+    pub scalar_limit: usize,
+}
+
+impl Plan {
+    /// An object's batch and its place there.
+    pub fn locate(&self, object: usize) -> (&Batch, usize) {
+        let entry = &self.directory.objects[object];
+        (&self.batches[entry.batch], entry.member)
+    }
+
+    /// Where a port's value starts in the workspace.
+    pub fn offset(&self, port: PortRef) -> usize {
+        let (batch, member) = self.locate(port.object);
+        let state =
+            |index: usize| batch.first_state(member) + batch.interface.states[index].scalars.start;
+        match port.space {
+            Space::State => state(port.index),
+            Space::Input => batch.row(member)[2 + port.index] as usize,
+            Space::Output => match batch.interface.outputs[port.index].source {
+                OutputSource::State(index) => state(index),
+                OutputSource::Group { group, offset } => {
+                    batch.groups[member * batch.interface.groups.len() + group] as usize + offset
+                }
+            },
+        }
+    }
+
+    /// Where an input's constant is in the workspace, if it has one.
+    pub fn constant(&mut self, input: PortRef) -> Option<&mut (u32, Origin)> {
+        let entry = &self.directory.objects[input.object];
+        let batch = &mut self.batches[entry.batch];
+        batch.constants[entry.member * batch.interface.inputs.len() + input.index].as_mut()
+    }
+
+    fn registry(&self, states: &[f64]) -> Result<StateRegistry> {
+        let mut registry = StateRegistry::new();
+        for batch in &self.batches {
+            let entries = &batch.interface.states;
+            let shared: Vec<_> =
+                entries.iter().map(|state| Arc::new(state.declaration.clone())).collect();
+            for &object in &batch.objects {
+                for (index, declaration) in shared.iter().enumerate() {
+                    let name = self.directory.path(PortRef { object, space: Space::State, index });
+                    registry.declare_shared(&name, declaration.clone())?;
+                }
+            }
+        }
+        registry.finalize();
+        registry.buffer_mut(Buffer::State).copy_from_slice(states);
+        Ok(registry)
+    }
+}
+
+impl Model {
+    /// Schedules the model and runs its set-up hooks.
+    pub(crate) fn into_system(mut self, start_time: f64) -> Result<(System, StateRegistry)> {
+        let (mut batches, mut values) = self.arrange();
+        let state_len = values.len();
+        let graph = Graph::new(&self, &mut batches, &mut values)?;
+        let (schedule, offsets) =
+            Schedule::new(&graph, &self.directory, &mut batches, values.len())?;
+
+        let widest =
+            batches.iter().flat_map(|batch| &batch.interface.inputs).map(|input| input.width);
+        let mut plan = Plan {
+            nans: vec![f64::NAN; widest.max().unwrap_or(0)],
+            constants: state_len..values.len(),
+            directory: std::mem::take(&mut self.directory),
+            stores: std::mem::take(&mut self.stores),
+            scalar_limit: self.scalar_limit,
+            batches,
+            schedule,
+        };
+        drop(self);
+        let mut workspace = Workspace::new(&plan);
+        workspace.values[..values.len()].copy_from_slice(&values);
+
+        let order: Vec<usize> =
+            plan.batches.iter().flat_map(|batch| batch.objects.clone()).collect();
+        order.iter().try_for_each(|&object| plan.shared_resource_setup(object, start_time))?;
+        super::fixpoint::solve(&mut plan, &graph, &offsets, start_time, &mut workspace)?;
+        drop(graph);
+        let states = &workspace.values[..state_len];
+        order.iter().try_for_each(|&object| plan.final_setup(object, start_time, states))?;
+        let registry = plan.registry(states)?;
+        Ok((System { plan, workspace }, registry))
+    }
+
+    /// Puts batches and their members in the order of the objects' names, so that no sum depends
+    /// on the order of adding. Gives the batches and the initial states.
+    fn arrange(&mut self) -> (Vec<Batch>, Vec<f64>) {
+        let directory = &mut self.directory;
+        let mut members = vec![Vec::new(); self.batches.len()];
+        for (object, entry) in directory.objects.iter().enumerate() {
+            members[entry.batch].push(object);
+        }
+        let by_name = |a: &usize, b: &usize| {
+            natural_order(&directory.objects[*a].name, &directory.objects[*b].name)
+        };
+        members.iter_mut().for_each(|members| members.sort_by(by_name));
+        let kinds = std::mem::take(&mut directory.kinds);
+        let mut parts: Vec<_> =
+            members.into_iter().zip(self.batches.drain(..)).zip(kinds).collect();
+        parts.sort_by(|((a, _), _), ((b, _), _)| by_name(&a[0], &b[0]));
+
+        let (mut batches, mut states, mut rate_len) = (Vec::new(), Vec::new(), 0);
+        for ((objects, mut store), kind) in parts {
+            let interface = kind.interface.clone();
+            directory.kinds.push(kind);
+            let old_places: Vec<usize> =
+                objects.iter().map(|&object| directory.objects[object].member).collect();
+            store.permute(&old_places);
+            for (member, &object) in objects.iter().enumerate() {
+                (directory.objects[object].batch, directory.objects[object].member) =
+                    (batches.len(), member);
+            }
+            let drafts = || objects.iter().map(|&object| self.drafts[object]);
+            let masses = |pool: &[f64]| {
+                drafts()
+                    .flat_map(|draft| &pool[draft.first_mass..][..interface.mass_len()])
+                    .copied()
+                    .collect()
+            };
+            let (first_state, first_rate) = (states.len(), rate_len);
+            for draft in drafts() {
+                states
+                    .extend_from_slice(&self.initial[draft.first_state..][..interface.state_len()]);
+            }
+            rate_len += objects.len() * interface.rate_len();
+            batches.push(Batch {
+                store,
+                owners: drafts().map(|draft| draft.id).collect(),
+                first_cells: drafts().map(|draft| draft.first_cell as u32).collect(),
+                states: first_state..states.len(),
+                rates: first_rate..rate_len,
+                masses: masses(&self.masses),
+                inverse_masses: masses(&self.inverse_masses),
+                rows: Vec::new(),
+                groups: Vec::new(),
+                constants: Vec::new(),
+                interface,
+                objects,
+            });
+        }
+        (batches, states)
+    }
+}
+
+/// Orders names with their numbers by value (`m2` before `m10`), which keeps a chain's neighbours
+/// next to each other in memory.
+pub(super) fn natural_order(a: &str, b: &str) -> Ordering {
+    fn parts(name: &str) -> impl Iterator<Item = (usize, &[u8])> {
+        let parts = name.as_bytes().chunk_by(|a, b| a.is_ascii_digit() == b.is_ascii_digit());
+        parts.map(|part| (if part[0].is_ascii_digit() { part.len() } else { 0 }, part))
+    }
+    parts(a).cmp(parts(b))
+}

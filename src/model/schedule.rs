@@ -1,0 +1,225 @@
+//! The order in which outputs and sums are computed, as runs of like work.
+
+use std::ops::Range;
+
+use super::graph::{Feed, Graph, Vertex};
+use super::plan::Batch;
+use super::{Directory, PortRef};
+use crate::error::{Error, ErrorKind, Result};
+use crate::object::UNDECLARED;
+use crate::object::interface::Space;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Work {
+    /// Each row is what a `Reader` takes.
+    Outputs { batch: u32, group: u32 },
+    /// Each row is the offsets of the terms.
+    Sum,
+}
+
+/// The same work for several objects, none of which needs another's result.
+#[derive(Clone, Debug)]
+pub(crate) struct Run {
+    pub work: Work,
+    /// In the schedule's table.
+    pub rows: Range<usize>,
+    pub row_len: usize,
+    /// In the workspace. Everything that the run reads lies before it.
+    pub out: Range<usize>,
+    pub out_len: usize,
+}
+
+impl Run {
+    /// The part of the run that computes the value at this workspace offset.
+    pub fn part_at(&self, offset: usize) -> Self {
+        let position = (offset - self.out.start) / self.out_len;
+        let (row, out) =
+            (self.rows.start + position * self.row_len, self.out.start + position * self.out_len);
+        Self { rows: row..row + self.row_len, out: out..out + self.out_len, ..*self }
+    }
+}
+
+#[derive(Default)]
+pub(crate) struct Schedule {
+    pub runs: Vec<Run>,
+    pub table: Vec<u32>,
+    pub workspace_len: usize,
+}
+
+impl Schedule {
+    /// Lays the computed signals out from `first_free` on, and fills the batches' tables. Also
+    /// gives each vertex's offset in the workspace.
+    pub(super) fn new(
+        graph: &Graph,
+        directory: &Directory,
+        batches: &mut [Batch],
+        first_free: usize,
+    ) -> Result<(Self, Vec<u32>)> {
+        let levels =
+            levels(graph).map_err(|unfinished| loop_error(graph, directory, &unfinished))?;
+        let mut offsets = vec![0; graph.vertices.len()];
+        let mut jobs = Vec::new();
+        for (vertex, level) in levels.into_iter().enumerate() {
+            let (work, out_len, row_len) = match graph.vertices[vertex] {
+                Vertex::Constants => continue,
+                Vertex::State { object, index } => {
+                    let entry = &directory.objects[object as usize];
+                    let batch = &batches[entry.batch];
+                    let within = batch.interface.states[index as usize].scalars.start;
+                    offsets[vertex] = (batch.first_state(entry.member) + within) as u32;
+                    continue;
+                }
+                Vertex::Group { object, index } => {
+                    let batch = directory.objects[object as usize].batch;
+                    let width = batches[batch].interface.groups[index as usize].width;
+                    (
+                        Work::Outputs { batch: batch as u32, group: index },
+                        width,
+                        batches[batch].row_len(),
+                    )
+                }
+                Vertex::Sum { object, input, terms } => {
+                    let width = directory.interface(object as usize).inputs[input as usize].width;
+                    (Work::Sum, width, graph.terms[terms as usize].len())
+                }
+            };
+            if out_len > 0 {
+                jobs.push(((level, work, out_len as u32, row_len as u32), vertex as u32));
+            }
+        }
+        jobs.sort();
+
+        let mut schedule = Self { workspace_len: first_free, ..Self::default() };
+        for jobs in jobs.chunk_by(|a, b| a.0 == b.0) {
+            let (_, work, out_len, row_len) = jobs[0].0;
+            let (first_row, first_out) = (schedule.table.len(), schedule.workspace_len);
+            for &(_, vertex) in jobs {
+                offsets[vertex as usize] = schedule.workspace_len as u32;
+                schedule.workspace_len += out_len as usize;
+                schedule.add_row(graph, directory, batches, &offsets, vertex as usize);
+            }
+            schedule.runs.push(Run {
+                work,
+                rows: first_row..schedule.table.len(),
+                row_len: row_len as usize,
+                out: first_out..schedule.workspace_len,
+                out_len: out_len as usize,
+            });
+        }
+        batches.iter_mut().for_each(|batch| fill_tables(batch, graph, directory, &offsets));
+        Ok((schedule, offsets))
+    }
+
+    /// The run that computes the value at this workspace offset.
+    pub fn run_at(&self, offset: usize) -> &Run {
+        &self.runs[self.runs.partition_point(|run| run.out.end <= offset)]
+    }
+
+    fn add_row(
+        &mut self,
+        graph: &Graph,
+        directory: &Directory,
+        batches: &[Batch],
+        offsets: &[u32],
+        vertex: usize,
+    ) {
+        match graph.vertices[vertex] {
+            Vertex::Constants | Vertex::State { .. } => {}
+            Vertex::Sum { terms, .. } => {
+                self.table
+                    .extend(graph.terms[terms as usize].iter().map(|term| address(offsets, term)));
+            }
+            Vertex::Group { object, index } => {
+                let entry = &directory.objects[object as usize];
+                let (batch, feeds) =
+                    (&batches[entry.batch], graph.feeds(directory, object as usize));
+                self.table.extend([entry.member as u32, batch.first_state(entry.member) as u32]);
+                let first_input = self.table.len();
+                self.table.resize(first_input + feeds.len(), UNDECLARED);
+                for &input in &batch.interface.groups[index as usize].inputs {
+                    self.table[first_input + input] = address(offsets, &feeds[input]);
+                }
+            }
+        }
+    }
+}
+
+fn address(offsets: &[u32], feed: &Feed) -> u32 {
+    offsets[feed.vertex as usize] + feed.offset
+}
+
+fn fill_tables(batch: &mut Batch, graph: &Graph, directory: &Directory, offsets: &[u32]) {
+    batch.rows.reserve_exact(batch.objects.len() * batch.row_len());
+    for (member, &object) in batch.objects.iter().enumerate() {
+        let first_state = batch.first_state(member);
+        batch.rows.extend([member as u32, first_state as u32]);
+        batch.rows.extend(graph.feeds(directory, object).iter().map(|feed| address(offsets, feed)));
+        let groups = graph.group_vertex(directory, object, 0);
+        batch.groups.extend(&offsets[groups..][..batch.interface.groups.len()]);
+    }
+}
+
+/// The length of the longest path to each vertex, or else which vertices wait on a loop.
+fn levels(graph: &Graph) -> Result<Vec<u32>, Vec<bool>> {
+    let count = graph.vertices.len();
+    let mut waiting: Vec<usize> = (0..count).map(|vertex| graph.sources[vertex].len()).collect();
+    let mut ready: Vec<usize> = (0..count).filter(|&vertex| waiting[vertex] == 0).collect();
+    let mut levels = vec![0; count];
+    while let Some(vertex) = ready.pop() {
+        for &reader in &graph.readers[vertex] {
+            let reader = reader as usize;
+            levels[reader] = levels[reader].max(levels[vertex] + 1);
+            waiting[reader] -= 1;
+            if waiting[reader] == 0 {
+                ready.push(reader);
+            }
+        }
+    }
+    if waiting.iter().all(|&count| count == 0) {
+        Ok(levels)
+    } else {
+        Err(waiting.iter().map(|&count| count > 0).collect())
+    }
+}
+
+fn loop_error(graph: &Graph, directory: &Directory, unfinished: &[bool]) -> Error {
+    // Every unfinished vertex reads another, so walking upstream must come round.
+    let mut ports: Vec<PortRef> = Vec::new();
+    let mut seen_at = vec![None; unfinished.len()];
+    let mut vertex = unfinished.iter().position(|&unfinished| unfinished).unwrap_or(0);
+    let is_unfinished = |feed: &Feed| unfinished[feed.vertex as usize];
+    while seen_at[vertex].is_none() {
+        seen_at[vertex] = Some(ports.len());
+        let feed = match graph.vertices[vertex] {
+            Vertex::Constants | Vertex::State { .. } => None,
+            Vertex::Sum { terms, .. } => {
+                graph.terms[terms as usize].iter().copied().find(is_unfinished)
+            }
+            Vertex::Group { object, index } => {
+                let (object, feeds) = (object as usize, graph.feeds(directory, object as usize));
+                let inputs = &directory.interface(object).groups[index as usize].inputs;
+                inputs.iter().find(|&&input| is_unfinished(&feeds[input])).map(|&index| {
+                    ports.push(PortRef { object, space: Space::Input, index });
+                    feeds[index]
+                })
+            }
+        };
+        let Some(feed) = feed else { break };
+        ports.extend(graph.port_of(directory, feed).filter(|port| ports.last() != Some(port)));
+        vertex = feed.vertex as usize;
+    }
+    let mut cycle = ports.split_off(seen_at[vertex].unwrap_or(0));
+    cycle.reverse();
+    let names: Vec<String> =
+        cycle.iter().chain(cycle.first()).map(|&port| directory.path(port)).collect();
+    let message = format!("an algebraic loop, with no state in it: {}", names.join(" → "));
+    let culprit = cycle.iter().find(|port| port.space == Space::Input);
+    let error = match culprit {
+        Some(&input) => directory.port_error(input, ErrorKind::AlgebraicLoop, message),
+        None => Error::new(ErrorKind::AlgebraicLoop, message),
+    };
+    error.with_help(
+        "put a state in the loop, such as a Math/LowPass with an initial value; or, if one of these \
+         outputs does not really read that input, declare it in a `Creator::group` that leaves the input out",
+    )
+}

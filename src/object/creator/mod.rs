@@ -1,0 +1,180 @@
+//! How an object declares its states, ports and memory.
+
+mod ports;
+mod states;
+
+use std::any::TypeId;
+use std::marker::PhantomData;
+use std::sync::Arc;
+
+pub use ports::Group;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use super::fault::foreign;
+use super::handle::Owner;
+use super::interface::{GroupEntry, InputKind, Interface, OutputSource};
+use super::memory::Cell;
+use super::{Memory, MemoryCell, Publication};
+use crate::error::{Error, ErrorKind, Result};
+
+/// More would take gigabytes for the names alone.
+const MOST_DECLARATIONS: usize = 1_000_000;
+
+/// All that `construct` produced besides the object.
+#[derive(Default)]
+pub(crate) struct Construction {
+    pub interface: Interface,
+    /// The object's states, with NaN for what is unset.
+    pub initial: Vec<f64>,
+    pub defaults: Vec<f64>,
+    pub masses: Vec<f64>,
+    pub inverse_masses: Vec<f64>,
+    pub cells: Vec<Box<dyn MemoryCell>>,
+    pub publications: Vec<Publication>,
+    pub scalars: usize,
+}
+
+/// Takes an object's declarations and gives back its handles.
+///
+/// States, inputs and outputs are three name spaces, so an object may have all three called
+/// `Angle`.
+pub struct Creator<'a> {
+    name: &'a str,
+    id: u32,
+    first_cell: usize,
+    scalars_left: usize,
+    scalar_limit: usize,
+    declarations: usize,
+    made: Construction,
+}
+
+impl<'a> Creator<'a> {
+    pub(crate) fn new(
+        name: &'a str,
+        id: u32,
+        first_cell: usize,
+        (scalars_used, scalar_limit): (usize, usize),
+    ) -> Self {
+        let mut made = Construction::default();
+        made.interface.groups.push(GroupEntry::default());
+        let scalars_left = scalar_limit.saturating_sub(scalars_used);
+        Self { name, id, first_cell, scalars_left, scalar_limit, declarations: 0, made }
+    }
+
+    /// The name that the object has in its model.
+    pub fn name(&self) -> &'a str {
+        self.name
+    }
+
+    /// Declares a numbered family: `declare` is called with `In1`, `In2`, … and the index from 0.
+    ///
+    /// ```
+    /// # use simobject::prelude::*;
+    /// # fn declare(creator: &mut Creator) -> Result<()> {
+    /// let inputs: Vec<Input<f64>> = creator.indexed("In", 3, |creator, name, _| creator.input(name))?;
+    /// # Ok(()) }
+    /// ```
+    pub fn indexed<H>(
+        &mut self,
+        family: &str,
+        count: usize,
+        mut declare: impl FnMut(&mut Self, &str, usize) -> Result<H>,
+    ) -> Result<Vec<H>> {
+        self.check_count(family, count)?;
+        (0..count).map(|index| declare(self, &format!("{family}{}", index + 1), index)).collect()
+    }
+
+    /// Declares something that the object remembers between steps.
+    pub fn memory<T>(&mut self, name: &str, initial: T) -> Result<Memory<T>>
+    where
+        T: Clone + Serialize + DeserializeOwned + Send + Sync + 'static,
+    {
+        self.check_count(name, 1)?;
+        let cell = (self.first_cell + self.made.cells.len()) as u32;
+        self.made.cells.push(Box::new(Cell(initial)));
+        self.made.interface.memories.push((name.to_owned(), TypeId::of::<T>()));
+        Ok(Memory { cell, owner: self.owner(), value: PhantomData })
+    }
+
+    /// Shares a value that never changes. `T` may be a trait object. Resource names are global.
+    pub fn publish<T: ?Sized + Send + Sync + 'static>(&mut self, name: &str, value: Arc<T>) {
+        self.made.publications.push(Publication::constant(name, self.name, value));
+    }
+
+    /// Shares a memory, which this object alone may change, between steps. Readers see it through
+    /// `view`: as it is (`|memory| memory`), as one of its parts, or as a trait object.
+    pub fn publish_memory<M: 'static, T: ?Sized + Send + Sync + 'static>(
+        &mut self,
+        name: &str,
+        memory: Memory<M>,
+        view: fn(&M) -> &T,
+    ) -> Result<()> {
+        self.check_owner(memory.owner)?;
+        self.made.publications.push(Publication::memory(name, self.name, memory, view));
+        Ok(())
+    }
+
+    pub(crate) fn finish(mut self) -> Construction {
+        // The default group reads everything but what it computes itself.
+        let interface = &mut self.made.interface;
+        interface.resources = self.made.publications.len();
+        if interface.groups[0].width > 0 {
+            let is_own = |kind: InputKind| match kind {
+                InputKind::Common(output) => {
+                    matches!(interface.outputs[output].source, OutputSource::Group { group: 0, .. })
+                }
+                _ => false,
+            };
+            let inputs = interface.inputs.iter().enumerate();
+            let inputs = inputs.filter(|(_, input)| !is_own(input.kind)).map(|(index, _)| index);
+            interface.groups[0].inputs = inputs.collect();
+            interface.groups[0].states = (0..interface.states.len()).collect();
+        }
+        for group in &mut interface.groups[1..] {
+            for list in [&mut group.states, &mut group.inputs] {
+                list.sort_unstable();
+                list.dedup();
+            }
+        }
+        self.made
+    }
+
+    fn owner(&self) -> Owner {
+        Owner::new(self.id)
+    }
+
+    fn check_owner(&self, owner: Owner) -> Result<()> {
+        if owner.may_be(|| self.id) { Ok(()) } else { Err(foreign()) }
+    }
+
+    fn check_count(&self, name: &str, more: usize) -> Result<()> {
+        if self.declarations.saturating_add(more) <= MOST_DECLARATIONS {
+            return Ok(());
+        }
+        let message =
+            format!("`{name}` passes the limit of {MOST_DECLARATIONS} states and ports an object");
+        Err(Error::new(ErrorKind::Limit, message))
+    }
+
+    /// Counts a state or a port against the limits, before anything is allocated for it.
+    fn admit(&mut self, name: &str, width: usize) -> Result<()> {
+        self.check_count(name, 1)?;
+        if width == 0 {
+            let message = format!("`{name}` has a width of 0");
+            return Err(Error::new(ErrorKind::InvalidDeclaration, message).with_item(name));
+        }
+        if width > self.scalars_left {
+            let message = format!(
+                "`{name}`, with a width of {width}, passes the limit of {} scalars a model",
+                self.scalar_limit
+            );
+            return Err(Error::new(ErrorKind::Limit, message)
+                .with_help("in a program, `Model::set_scalar_limit` raises the limit"));
+        }
+        self.scalars_left -= width;
+        self.made.scalars += width;
+        self.declarations += 1;
+        Ok(())
+    }
+}

@@ -1,0 +1,164 @@
+//! Declaring states and pairs.
+
+use super::Creator;
+use crate::error::{Error, ErrorKind, Result};
+use crate::linalg::all_finite;
+use crate::object::fault::foreign;
+use crate::object::handle::sealed::StateKey;
+use crate::object::interface::{OutputEntry, OutputSource, PairEntry, StateEntry};
+use crate::object::{FixedValue, MassMatrix, Position, State, StateHandle, Value, Velocity};
+use crate::registry::{Declaration, Dimensions, ErrorControl, Policy};
+
+impl Creator<'_> {
+    /// Declares a state and its initial value, which the model may override.
+    pub fn state<T: FixedValue>(&mut self, name: &str, initial: T) -> Result<State<T>> {
+        let mut scalars = vec![0.0; T::LEN];
+        // A fixed size always fits.
+        let _ = T::store(initial, &mut scalars);
+        self.add_state(name, &scalars, T::declaration())
+    }
+
+    /// Declares a state whose width is chosen at run time.
+    pub fn state_slice(&mut self, name: &str, initial: &[f64]) -> Result<State<[f64]>> {
+        self.add_state(name, initial, Declaration::new(Dimensions::vector(initial.len())))
+    }
+
+    /// Declares a state that moves by an update policy, with a derivative of `rate_width` scalars.
+    pub fn state_with_policy(
+        &mut self,
+        name: &str,
+        initial: &[f64],
+        rate_width: usize,
+        policy: Policy,
+    ) -> Result<State<[f64]>> {
+        let declaration = Declaration::new(Dimensions::vector(initial.len()));
+        let declaration = declaration.with_derivative(Dimensions::vector(rate_width));
+        self.add_state(name, initial, declaration.with_policy(policy))
+    }
+
+    /// Makes two states a position and its velocity, with a constant mass.
+    ///
+    /// The engine then supplies the position's derivative, and `ode` writes the force. Keep the
+    /// handles given back, and not those passed in.
+    ///
+    /// ```
+    /// # use simobject::prelude::*;
+    /// # fn declare(creator: &mut Creator) -> Result<()> {
+    /// let (pos, vel) = (creator.state("Pos", 1.0)?, creator.state("Vel", 0.0)?);
+    /// let (pos, vel) = creator.pair(pos, vel, 2.5)?;
+    /// # Ok(()) }
+    /// ```
+    pub fn pair<T: Value + ?Sized>(
+        &mut self,
+        position: State<T>,
+        velocity: State<T::Rate>,
+        mass: impl Into<MassMatrix>,
+    ) -> Result<(Position<T>, Velocity<T::Rate>)> {
+        let indices = [self.state_index(position)?, self.state_index(velocity)?];
+        let interface = &self.made.interface;
+        let [x, v] = indices.map(|index| &interface.states[index]);
+        let is_paired =
+            |pair: &PairEntry| indices.contains(&pair.position) || indices.contains(&pair.velocity);
+        let problem = if indices[0] == indices[1] || interface.pairs.iter().any(is_paired) {
+            Some("a state can have one place in one pair")
+        } else if v.declaration.policy().is_some() {
+            Some("a velocity cannot have an update policy")
+        } else if x.rates.len() != v.scalars.len() {
+            Some("the velocity must be as wide as the position's derivative")
+        } else {
+            None
+        };
+        if let Some(problem) = problem {
+            let message = format!("`{}` and `{}` cannot be a pair: {problem}", x.name, v.name);
+            return Err(Error::new(ErrorKind::InvalidDeclaration, message));
+        }
+        let mass: MassMatrix = mass.into();
+        let inverse = mass.inverse(v.scalars.len()).map_err(|error| {
+            let message = format!("the mass of `{}` {}", v.name, error.message());
+            Error::new(error.kind(), message).with_item(&v.name)
+        })?;
+        let first = self.made.masses.len();
+        self.made.interface.pairs.push(PairEntry {
+            position: indices[0],
+            velocity: indices[1],
+            form: mass.form,
+            mass: first..first + inverse.len(),
+        });
+        self.made.masses.extend(mass.values);
+        self.made.inverse_masses.extend(inverse);
+        Ok((
+            Position { key: position.key, width: position.width, owner: position.owner },
+            Velocity { key: velocity.key, width: velocity.width, owner: velocity.owner },
+        ))
+    }
+
+    /// Makes a state an output port of the same name, at no cost in a step.
+    pub fn expose(&mut self, state: impl StateHandle) -> Result<()> {
+        let index = self.state_index(state)?;
+        let interface = &mut self.made.interface;
+        interface.outputs.push(OutputEntry {
+            name: interface.states[index].name.clone(),
+            width: state.lens().0,
+            source: OutputSource::State(index),
+            is_port: true,
+        });
+        Ok(())
+    }
+
+    /// Forgets a state's initial value. Unless the model gives one, the object's
+    /// `initial_condition_setup` must find it.
+    pub fn leave_unset(&mut self, state: impl StateHandle) -> Result<()> {
+        let index = self.state_index(state)?;
+        self.made.initial[self.made.interface.states[index].scalars.clone()].fill(f64::NAN);
+        Ok(())
+    }
+
+    /// Chooses how a state's error is measured.
+    pub fn set_error_control(&mut self, state: impl StateHandle, mode: ErrorControl) -> Result<()> {
+        let index = self.state_index(state)?;
+        let declaration = &mut self.made.interface.states[index].declaration;
+        *declaration = declaration.clone().with_error_control(mode);
+        Ok(())
+    }
+
+    fn state_index(&self, state: impl StateHandle) -> Result<usize> {
+        self.check_owner(state.owner())?;
+        let index = state.state_key().index as usize;
+        if index < self.made.interface.states.len() { Ok(index) } else { Err(foreign()) }
+    }
+
+    fn add_state<T: Value + ?Sized>(
+        &mut self,
+        name: &str,
+        initial: &[f64],
+        declaration: Declaration,
+    ) -> Result<State<T>> {
+        let (len, rate_len) = (initial.len(), declaration.derivative().scalars());
+        self.admit(name, len.max(rate_len))?;
+        let about_state = |error: Error| error.within(format!("state `{name}`")).with_item(name);
+        declaration.check().map_err(about_state)?;
+        if !all_finite(initial) {
+            let error = Error::new(ErrorKind::InvalidValue, "its initial value is not finite");
+            return Err(about_state(error));
+        }
+        let interface = &mut self.made.interface;
+        let (offset, rate_offset) = (interface.state_len(), interface.rate_len());
+        let mut initial = initial.to_vec();
+        if let Some(policy) = declaration.policy() {
+            policy.normalize(&mut initial).map_err(about_state)?;
+        }
+        self.made.initial.append(&mut initial);
+        let key = StateKey {
+            index: interface.states.len() as u32,
+            offset: offset as u32,
+            rate_offset: rate_offset as u32,
+        };
+        interface.states.push(StateEntry {
+            name: name.to_owned(),
+            declaration,
+            scalars: offset..offset + len,
+            rates: rate_offset..rate_offset + rate_len,
+        });
+        Ok(State { key, width: T::width(len, rate_len), owner: self.owner() })
+    }
+}

@@ -1,0 +1,117 @@
+//! What can go wrong inside a hook that returns nothing.
+
+use std::borrow::Cow;
+use std::cell::Cell;
+
+use super::handle::Owner;
+use super::interface::{Interface, Space};
+use crate::error::{Error, ErrorKind};
+
+#[derive(Clone, Debug)]
+pub(crate) enum FaultKind {
+    Rejected(Cow<'static, str>),
+    Failed(String),
+    UndeclaredInput(usize),
+    ForeignHandle,
+    WrongLength { space: Space, index: usize, expected: usize, given: usize },
+}
+
+impl FaultKind {
+    /// The error, worded to follow the object's name.
+    pub fn explain(&self, interface: &Interface) -> Error {
+        match self {
+            Self::Rejected(reason) => {
+                Error::new(ErrorKind::Rejected, format!("it rejects the point: {reason}"))
+            }
+            Self::Failed(message) => Error::new(ErrorKind::ObjectFailed, message),
+            Self::UndeclaredInput(index) => match interface.inputs.get(*index) {
+                Some(input) => {
+                    let message = format!(
+                        "it reads `{}` while computing outputs whose group does not declare it",
+                        input.name
+                    );
+                    Error::new(ErrorKind::UndeclaredDependency, message).with_item(&input.name).with_help(
+                        "declare it with `Group::reads`, or read it only where `Outputs::wants` is true",
+                    )
+                }
+                None => foreign(),
+            },
+            Self::ForeignHandle => foreign(),
+            Self::WrongLength { space, index, expected, given } => {
+                let name = interface.entry(*space, *index).0;
+                let message =
+                    format!("it writes {given} scalars for `{name}`, which takes {expected}");
+                Error::new(ErrorKind::WidthMismatch, message).with_item(name)
+            }
+        }
+    }
+}
+
+pub(super) fn foreign() -> Error {
+    Error::new(ErrorKind::ForeignHandle, "it uses a handle of another object")
+        .with_help("an object reaches others through its ports and shared resources only")
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Fault {
+    /// The object's place in its batch.
+    pub member: usize,
+    pub kind: FaultKind,
+}
+
+/// Holds the first fault, or the first fatal one.
+#[derive(Default)]
+pub(crate) struct Faults {
+    any: Cell<bool>,
+    first: Cell<Option<Fault>>,
+}
+
+impl Faults {
+    #[inline]
+    pub fn take(&self) -> Option<Fault> {
+        if self.any.replace(false) { self.first.take() } else { None }
+    }
+}
+
+/// What the hooks of one batch need only when something goes wrong.
+pub(crate) struct Frame<'a> {
+    pub faults: &'a Faults,
+    /// As many NaNs as the widest input has scalars.
+    pub nans: &'a [f64],
+    /// The id of each member.
+    pub owners: &'a [u32],
+}
+
+/// Reports faults for one object.
+#[derive(Clone, Copy)]
+pub(crate) struct Reporter<'a> {
+    pub frame: &'a Frame<'a>,
+    pub member: usize,
+}
+
+impl Reporter<'_> {
+    #[cold]
+    #[inline(never)]
+    pub fn report(self, kind: FaultKind) {
+        let is_fatal = |kind: &FaultKind| !matches!(kind, FaultKind::Rejected(_));
+        let faults = self.frame.faults;
+        faults.first.set(match faults.first.take() {
+            Some(first) if is_fatal(&first.kind) || !is_fatal(&kind) => Some(first),
+            _ => Some(Fault { member: self.member, kind }),
+        });
+        faults.any.set(true);
+    }
+
+    #[cold]
+    #[inline(never)]
+    pub fn foreign_handle(self) {
+        self.report(FaultKind::ForeignHandle);
+    }
+
+    #[inline]
+    pub fn check_owner(self, owner: Owner) {
+        if !owner.may_be(|| self.frame.owners[self.member]) {
+            self.foreign_handle();
+        }
+    }
+}

@@ -1,0 +1,217 @@
+//! What an object declared. Objects of one type that declare the same share one `Interface`.
+
+use std::ops::Range;
+
+use super::MassForm;
+use crate::error::{Error, ErrorKind, Result};
+use crate::registry::Declaration;
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct StateEntry {
+    pub name: String,
+    pub declaration: Declaration,
+    /// Among the object's own state scalars.
+    pub scalars: Range<usize>,
+    /// Among the object's own derivative scalars.
+    pub rates: Range<usize>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum InputKind {
+    Single,
+    Summed,
+    /// Wired to the object's own output of this index.
+    Common(usize),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct InputEntry {
+    pub name: String,
+    pub width: usize,
+    pub kind: InputKind,
+    /// Where its default starts among the object's defaults.
+    pub default: Option<usize>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum OutputSource {
+    State(usize),
+    Group { group: usize, offset: usize },
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct OutputEntry {
+    pub name: String,
+    pub width: usize,
+    pub source: OutputSource,
+    /// False for a common.
+    pub is_port: bool,
+}
+
+/// Outputs that are computed together, and what they read. Both lists are sorted.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub(crate) struct GroupEntry {
+    pub width: usize,
+    pub states: Vec<usize>,
+    pub inputs: Vec<usize>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct PairEntry {
+    pub position: usize,
+    pub velocity: usize,
+    pub form: MassForm,
+    /// Among the object's mass scalars.
+    pub mass: Range<usize>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub(crate) struct Interface {
+    pub states: Vec<StateEntry>,
+    pub inputs: Vec<InputEntry>,
+    pub outputs: Vec<OutputEntry>,
+    pub groups: Vec<GroupEntry>,
+    pub pairs: Vec<PairEntry>,
+    pub memories: Vec<(String, std::any::TypeId)>,
+    pub resources: usize,
+}
+
+/// One of an object's three name spaces.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub(crate) enum Space {
+    Output,
+    State,
+    Input,
+}
+
+impl Space {
+    /// In the order in which a plain name is looked up.
+    pub const ALL: [Self; 3] = [Self::Output, Self::State, Self::Input];
+
+    pub fn noun(self) -> &'static str {
+        match self {
+            Self::Output => "output",
+            Self::State => "state",
+            Self::Input => "input",
+        }
+    }
+
+    pub fn with_article(self) -> &'static str {
+        match self {
+            Self::Output => "an output",
+            Self::State => "a state",
+            Self::Input => "an input",
+        }
+    }
+}
+
+impl Interface {
+    pub fn state_len(&self) -> usize {
+        self.states.last().map_or(0, |state| state.scalars.end)
+    }
+
+    pub fn rate_len(&self) -> usize {
+        self.states.last().map_or(0, |state| state.rates.end)
+    }
+
+    pub fn mass_len(&self) -> usize {
+        self.pairs.last().map_or(0, |pair| pair.mass.end)
+    }
+
+    /// Whether objects of this interface are [`PointMasses`](super::store::PointMasses).
+    pub fn is_point_mass(&self) -> bool {
+        let is_plain = matches!(
+            self.pairs[..],
+            [PairEntry { position: 0, velocity: 1, form: MassForm::Scalar, .. }]
+        );
+        is_plain
+            && self.states.len() == 2
+            && matches!((self.state_len(), self.rate_len()), (2, 2) | (6, 6))
+    }
+
+    /// The name and width of one entry.
+    pub fn entry(&self, space: Space, index: usize) -> (&str, usize) {
+        match space {
+            Space::Output => (&self.outputs[index].name, self.outputs[index].width),
+            Space::State => (&self.states[index].name, self.states[index].scalars.len()),
+            Space::Input => (&self.inputs[index].name, self.inputs[index].width),
+        }
+    }
+
+    /// Whether users can name this entry: it exists, and is no common.
+    pub fn is_public(&self, space: Space, index: usize) -> bool {
+        match space {
+            Space::Output => self.outputs.get(index).is_some_and(|output| output.is_port),
+            Space::State => index < self.states.len(),
+            Space::Input => self
+                .inputs
+                .get(index)
+                .is_some_and(|input| !matches!(input.kind, InputKind::Common(_))),
+        }
+    }
+
+    pub fn public(&self, space: Space) -> impl Iterator<Item = usize> {
+        let count = match space {
+            Space::Output => self.outputs.len(),
+            Space::State => self.states.len(),
+            Space::Input => self.inputs.len(),
+        };
+        (0..count).filter(move |&index| self.is_public(space, index))
+    }
+
+    pub fn names(&self, space: Space) -> impl Iterator<Item = &str> {
+        self.public(space).map(move |index| self.entry(space, index).0)
+    }
+
+    /// The output port that is this state, if it is exposed.
+    pub fn exposure(&self, state: usize) -> Option<usize> {
+        self.outputs.iter().position(|output| output.source == OutputSource::State(state))
+    }
+
+    /// The output, and the scalar within it, at this offset in a group.
+    pub fn output_at(&self, group: usize, scalar: usize) -> Option<(usize, usize)> {
+        self.outputs.iter().enumerate().find_map(|(index, output)| match output.source {
+            OutputSource::Group { group: own, offset } if own == group => {
+                let within = scalar.checked_sub(offset)?;
+                (within < output.width).then_some((index, within))
+            }
+            _ => None,
+        })
+    }
+
+    pub fn check_names(&self) -> Result<()> {
+        let spaces: [(&str, Vec<&str>); 4] = [
+            ("states", self.names(Space::State).collect()),
+            ("inputs", self.names(Space::Input).collect()),
+            ("outputs or commons", self.outputs.iter().map(|output| &*output.name).collect()),
+            ("memories", self.memories.iter().map(|(name, _)| &**name).collect()),
+        ];
+        for (plural, mut names) in spaces {
+            names.iter().try_for_each(|name| check_name(name, PORT_SYNTAX))?;
+            names.sort_unstable();
+            if let Some(twins) = names.windows(2).find(|pair| pair[0] == pair[1]) {
+                let message = format!("two {plural} are named `{}`", twins[0]);
+                return Err(Error::new(ErrorKind::DuplicateName, message));
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Characters that mean something after a port's name.
+pub(crate) const PORT_SYNTAX: &str = ":[]";
+
+/// Names go unquoted into signal paths and CSV headers, so they avoid what means something there.
+pub(crate) fn check_name(name: &str, also_forbidden: &str) -> Result<()> {
+    let is_forbidden = |c: &char| {
+        c.is_whitespace() || c.is_control() || ".,\"'".contains(*c) || also_forbidden.contains(*c)
+    };
+    let problem = match name.chars().find(is_forbidden) {
+        Some(character) => format!("it holds {character:?}"),
+        None if name.starts_with(|c: char| c.is_alphabetic() || c == '_') => return Ok(()),
+        None => "it does not start with a letter or `_`".to_owned(),
+    };
+    let message = format!("`{}` cannot be a name: {problem}", name.escape_debug());
+    Err(Error::new(ErrorKind::InvalidName, message)
+        .with_help("names start with a letter or `_`, and hold no dot, comma, quote or space"))
+}

@@ -1,0 +1,76 @@
+//! The mass of a position and velocity pair.
+
+use nalgebra::{DMatrix, SMatrix};
+
+use crate::error::{Error, ErrorKind, Number, Result};
+
+/// How a mass matrix is stored.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum MassForm {
+    Scalar,
+    Diagonal,
+    Full,
+}
+
+/// A constant mass or inertia: symmetric and positive definite.
+///
+/// An `f64` or a square nalgebra matrix converts into one.
+#[derive(Clone, Debug, PartialEq)]
+pub struct MassMatrix {
+    pub(super) form: MassForm,
+    pub(super) values: Vec<f64>,
+}
+
+impl MassMatrix {
+    /// A mass with these values on its diagonal.
+    pub fn diagonal(values: &[f64]) -> Self {
+        Self { form: MassForm::Diagonal, values: values.to_vec() }
+    }
+
+    /// A mass with all of its n × n entries given.
+    pub fn full(entries: &[f64]) -> Self {
+        Self { form: MassForm::Full, values: entries.to_vec() }
+    }
+
+    /// The inverse, in the same form, for a velocity of `size` scalars.
+    pub(super) fn inverse(&self, size: usize) -> Result<Vec<f64>> {
+        let invalid = |message: String| Error::new(ErrorKind::InvalidParameter, message);
+        let expected = match self.form {
+            MassForm::Scalar => 1,
+            MassForm::Diagonal => size,
+            MassForm::Full => size.saturating_mul(size),
+        };
+        if self.values.len() != expected {
+            let message = format!("needs {expected} values, not {}", self.values.len());
+            return Err(Error::new(ErrorKind::WidthMismatch, message));
+        }
+        if self.form != MassForm::Full {
+            return match self.values.iter().find(|mass| !(mass.is_normal() && **mass > 0.0)) {
+                Some(&mass) => Err(invalid(format!("must be positive, not {}", Number(mass)))),
+                None => Ok(self.values.iter().map(|mass| mass.recip()).collect()),
+            };
+        }
+        let matrix = DMatrix::from_column_slice(size, size, &self.values);
+        if !self.values.iter().all(|entry| entry.is_finite()) {
+            return Err(invalid("must be finite".to_owned()));
+        }
+        if (&matrix - matrix.transpose()).amax() > 1e-12 * matrix.amax() {
+            return Err(invalid("must be symmetric".to_owned()));
+        }
+        let factors =
+            matrix.cholesky().ok_or_else(|| invalid("must be positive definite".into()))?;
+        Ok(factors.inverse().as_slice().to_vec())
+    }
+}
+
+impl From<f64> for MassMatrix {
+    fn from(mass: f64) -> Self {
+        Self { form: MassForm::Scalar, values: vec![mass] }
+    }
+}
+
+impl<const N: usize> From<SMatrix<f64, N, N>> for MassMatrix {
+    fn from(matrix: SMatrix<f64, N, N>) -> Self {
+        Self::full(matrix.as_slice())
+    }
+}

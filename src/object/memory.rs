@@ -1,0 +1,199 @@
+//! What objects remember and what they share. The engine owns both.
+
+use std::any::{Any, type_name};
+use std::collections::BTreeMap;
+use std::fmt;
+use std::marker::PhantomData;
+use std::sync::Arc;
+
+use super::handle::Owner;
+use crate::error::{Error, ErrorKind, Result};
+
+/// A handle to a value that an object keeps between steps. Only step hooks may write it.
+pub struct Memory<T> {
+    pub(super) cell: u32,
+    pub(super) owner: Owner,
+    pub(super) value: PhantomData<fn() -> T>,
+}
+
+/// A handle to a value that some object has published. It is for reading only.
+pub struct Resource<T: ?Sized> {
+    index: u32,
+    value: PhantomData<fn(&T)>,
+}
+
+macro_rules! plain_handle {
+    ($name:ident<T $(: ?$sized:ident)?>, $field:ident) => {
+        impl<T $(: ?$sized)?> Clone for $name<T> {
+            fn clone(&self) -> Self {
+                *self
+            }
+        }
+
+        impl<T $(: ?$sized)?> Copy for $name<T> {}
+
+        impl<T $(: ?$sized)?> PartialEq for $name<T> {
+            fn eq(&self, other: &Self) -> bool {
+                self.$field == other.$field
+            }
+        }
+
+        impl<T $(: ?$sized)?> Eq for $name<T> {}
+
+        impl<T $(: ?$sized)?> fmt::Debug for $name<T> {
+            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                write!(f, "{}<{}>", stringify!($name), type_name::<T>())
+            }
+        }
+    };
+}
+
+plain_handle!(Memory<T>, cell);
+plain_handle!(Resource<T: ?Sized>, index);
+
+/// A remembered value of any type.
+pub(crate) trait MemoryCell: Any + Send + Sync {
+    fn duplicate(&self) -> Box<dyn MemoryCell>;
+    /// Takes the value of another cell of the same type, reusing its own storage.
+    fn assign(&mut self, other: &dyn MemoryCell);
+}
+
+pub(super) struct Cell<T>(pub T);
+
+impl<T: Clone + Send + Sync + 'static> MemoryCell for Cell<T> {
+    fn duplicate(&self) -> Box<dyn MemoryCell> {
+        Box::new(Self(self.0.clone()))
+    }
+
+    fn assign(&mut self, other: &dyn MemoryCell) {
+        self.0.clone_from(contents(other));
+    }
+}
+
+const FOREIGN: &str = "a memory or resource handle is used outside the model that issued it";
+
+fn contents<T: 'static>(cell: &dyn MemoryCell) -> &T {
+    &(cell as &dyn Any).downcast_ref::<Cell<T>>().expect(FOREIGN).0
+}
+
+type View<T> = dyn for<'a> Fn(&'a dyn MemoryCell) -> &'a T + Send + Sync;
+
+/// How a resource's readers get a `&T`.
+enum Access<T: ?Sized> {
+    Constant(Arc<T>),
+    Memory { cell: usize, view: Box<View<T>> },
+}
+
+/// A resource under its name.
+pub(crate) struct Publication {
+    pub name: String,
+    pub publisher: String,
+    pub is_constant: bool,
+    type_name: &'static str,
+    access: Box<dyn Any + Send + Sync>,
+}
+
+impl Publication {
+    pub(super) fn constant<T: ?Sized + Send + Sync + 'static>(
+        name: &str,
+        publisher: &str,
+        value: Arc<T>,
+    ) -> Self {
+        Self::new(name, publisher, Access::Constant(value))
+    }
+
+    pub(super) fn memory<M: 'static, T: ?Sized + Send + Sync + 'static>(
+        name: &str,
+        publisher: &str,
+        memory: Memory<M>,
+        view: fn(&M) -> &T,
+    ) -> Self {
+        let view: Box<View<T>> = Box::new(move |cell| view(contents(cell)));
+        Self::new(name, publisher, Access::Memory { cell: memory.cell as usize, view })
+    }
+
+    fn new<T: ?Sized + Send + Sync + 'static>(
+        name: &str,
+        publisher: &str,
+        access: Access<T>,
+    ) -> Self {
+        Self {
+            name: name.to_owned(),
+            publisher: publisher.to_owned(),
+            is_constant: matches!(access, Access::Constant(_)),
+            type_name: type_name::<T>(),
+            access: Box::new(access),
+        }
+    }
+
+    /// Whether handles to `other` also work for this one.
+    pub fn can_replace(&self, other: &Self) -> bool {
+        self.name == other.name && (*self.access).type_id() == (*other.access).type_id()
+    }
+}
+
+/// Every object's memory, and every resource.
+#[derive(Default)]
+pub(crate) struct Stores {
+    pub cells: Vec<Box<dyn MemoryCell>>,
+    pub resources: Vec<Publication>,
+    index_of: BTreeMap<String, usize>,
+}
+
+impl Stores {
+    /// Adds one object's resources, or none of them.
+    pub fn publish(&mut self, publications: Vec<Publication>) -> Result<()> {
+        for (position, new) in publications.iter().enumerate() {
+            let known = self.index_of.get(&new.name).map(|&index| &self.resources[index]);
+            let twin = || publications[..position].iter().find(|other| other.name == new.name);
+            if let Some(other) = known.or_else(twin) {
+                let message =
+                    format!("`{}` already publishes the resource `{}`", other.publisher, new.name);
+                return Err(Error::new(ErrorKind::DuplicateName, message));
+            }
+        }
+        for publication in publications {
+            self.index_of.insert(publication.name.clone(), self.resources.len());
+            self.resources.push(publication);
+        }
+        Ok(())
+    }
+
+    pub(super) fn find<T: ?Sized + 'static>(&self, name: &str) -> Result<Option<Resource<T>>> {
+        let Some(&index) = self.index_of.get(name) else { return Ok(None) };
+        let Publication { publisher, type_name: published, access, .. } = &self.resources[index];
+        if access.is::<Access<T>>() {
+            return Ok(Some(Resource { index: index as u32, value: PhantomData }));
+        }
+        let message = format!(
+            "it wants the resource `{name}` as `{}`, but `{publisher}` publishes it as `{published}`",
+            type_name::<T>()
+        );
+        Err(Error::new(ErrorKind::Resource, message))
+    }
+
+    pub(super) fn missing(&self, name: &str) -> Error {
+        let known = self.index_of.keys().map(String::as_str);
+        Error::new(ErrorKind::Resource, format!("no object publishes the resource `{name}`"))
+            .with_help(crate::error::suggest(name, "the resources are", known))
+    }
+
+    #[inline]
+    pub(super) fn memory<T: 'static>(&self, memory: Memory<T>) -> &T {
+        contents(&*self.cells[memory.cell as usize])
+    }
+
+    #[inline]
+    pub(super) fn memory_mut<T: 'static>(&mut self, memory: Memory<T>) -> &mut T {
+        let cell: &mut dyn Any = &mut *self.cells[memory.cell as usize];
+        &mut cell.downcast_mut::<Cell<T>>().expect(FOREIGN).0
+    }
+
+    #[inline]
+    pub(super) fn resource<T: ?Sized + 'static>(&self, resource: Resource<T>) -> &T {
+        match self.resources[resource.index as usize].access.downcast_ref().expect(FOREIGN) {
+            Access::<T>::Constant(value) => value,
+            Access::Memory { cell, view } => view(&*self.cells[*cell]),
+        }
+    }
+}

@@ -1,0 +1,131 @@
+//! The [`SimObject`] trait, the handles that an object holds and the views that its hooks receive.
+
+mod creator;
+mod fault;
+mod handle;
+mod initial;
+pub(crate) mod interface;
+mod mass;
+mod memory;
+mod point;
+mod setup;
+mod step;
+pub(crate) mod store;
+mod value;
+mod writer;
+
+pub(crate) use creator::Construction;
+pub use creator::{Creator, Group};
+pub(crate) use fault::{Fault, FaultKind, Faults, Frame};
+pub(crate) use handle::sealed::Site;
+pub use handle::{
+    Common, Input, Output, Position, Readable, State, StateHandle, Velocity, Writable,
+};
+pub use initial::InitialConditions;
+pub(crate) use initial::Readiness;
+pub(crate) use mass::MassForm;
+pub use mass::MassMatrix;
+pub use memory::{Memory, Resource};
+pub(crate) use memory::{MemoryCell, Publication, Stores};
+pub use point::Point;
+pub(crate) use point::{Reader, UNDECLARED};
+pub use setup::{FinalSetup, Setup};
+pub use step::Boundary;
+pub(crate) use step::Shadow;
+pub use value::{FixedValue, Value};
+pub use writer::{Derivatives, Outputs};
+
+use crate::error::Result;
+
+/// One part of a model: a winch, a cable, a controller.
+///
+/// Only [`construct`](Self::construct) is required. The hooks are listed in the order in which
+/// they run. Once the run starts they take `&self`: the engine owns the states and the
+/// [`Memory`], so retried steps and resets need no help from the object.
+///
+/// Mark `outputs` and `ode` `#[inline]` where speed matters, so that they are compiled into the
+/// loop that runs over all objects of the type.
+///
+/// ```
+/// use simobject::prelude::*;
+///
+/// /// A tank that drains through a hole and is filled by its input.
+/// struct Tank {
+///     drain: f64,
+///     level: State<f64>,
+///     inflow: Input<f64>,
+/// }
+///
+/// impl SimObject for Tank {
+///     type Params = f64;
+///
+///     fn construct(drain: f64, creator: &mut Creator) -> Result<Self> {
+///         let level = creator.state("Level", 1.0)?;
+///         creator.expose(level)?;
+///         Ok(Self { drain, level, inflow: creator.summed_input("Inflow")? })
+///     }
+///
+///     fn ode(&self, at: &Point, dx: &mut Derivatives) {
+///         let level = at.get(self.level);
+///         if level < 0.0 {
+///             return dx.reject("the level is negative");
+///         }
+///         dx.set(self.level, at.get(self.inflow) - self.drain * level.sqrt());
+///     }
+/// }
+///
+/// let mut model = Model::new();
+/// model.add::<Tank>("tank", 0.5)?;
+/// let mut engine = Engine::builder(model).build()?;
+/// engine.advance_to(2.0)?;
+/// assert!((engine.read("tank.Level")?[0] - 0.25).abs() < 1e-5);
+/// # Ok::<(), Error>(())
+/// ```
+#[allow(unused_variables)]
+pub trait SimObject: Send + Sync + Sized + 'static {
+    /// What the object is made from. To be used in scenario files it must implement serde's
+    /// `Deserialize`.
+    type Params;
+
+    /// Checks the parameters, declares states, ports and memory, and publishes resources.
+    fn construct(params: Self::Params, creator: &mut Creator) -> Result<Self>;
+
+    /// Fetches shared resources. Runs once, after every object has been constructed.
+    fn shared_resource_setup(&mut self, setup: &Setup) -> Result<()> {
+        Ok(())
+    }
+
+    /// Sets what it can of the states that are still unset (see [`Creator::leave_unset`]).
+    ///
+    /// Runs only while the object has such states: once, and then again whenever one of its
+    /// inputs has become ready or it has itself set something.
+    fn initial_condition_setup(&self, initial: &mut InitialConditions) -> Result<()> {
+        Ok(())
+    }
+
+    /// Runs once, when the initial state is complete.
+    fn final_setup(&mut self, setup: &mut FinalSetup) -> Result<()> {
+        Ok(())
+    }
+
+    /// Runs once before each step, and not again when the step is retried. May write memory.
+    fn pre_ode(&self, at: &mut Boundary) -> Result<()> {
+        at.mark_unused::<Self>();
+        Ok(())
+    }
+
+    /// Computes outputs and commons at a trial point, once for each [`Group`]. What it does not
+    /// write is zero.
+    #[inline]
+    fn outputs(&self, at: &Point, out: &mut Outputs) {}
+
+    /// Computes derivatives and forces at a trial point. What it does not write is zero.
+    #[inline]
+    fn ode(&self, at: &Point, dx: &mut Derivatives) {}
+
+    /// Runs once after each accepted step. May write memory.
+    fn accepted_step(&self, at: &mut Boundary) -> Result<()> {
+        at.mark_unused::<Self>();
+        Ok(())
+    }
+}

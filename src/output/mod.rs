@@ -1,0 +1,38 @@
+//! Observers that keep what a run produces.
+
+mod csv;
+mod recording;
+
+pub use csv::Csv;
+pub use recording::Recording;
+
+use crate::engine::{Signal, Signals};
+use crate::error::Result;
+
+/// The signals that an observer keeps: those named, or every output and state.
+#[derive(Clone, Debug, Default)]
+struct Columns {
+    wanted: Option<Vec<String>>,
+    resolved: Vec<(String, Signal)>,
+}
+
+impl Columns {
+    fn named(names: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        Self { wanted: Some(names.into_iter().map(Into::into).collect()), resolved: Vec::new() }
+    }
+
+    fn resolve(&mut self, signals: &Signals) -> Result<()> {
+        self.resolved = match &self.wanted {
+            Some(names) => names
+                .iter()
+                .map(|name| Ok((name.clone(), signals.find(name)?)))
+                .collect::<Result<_>>()?,
+            None => signals
+                .all()
+                .into_iter()
+                .map(|signal| Ok((signals.name(signal)?, signal)))
+                .collect::<Result<_>>()?,
+        };
+        Ok(())
+    }
+}

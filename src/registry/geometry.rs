@@ -1,0 +1,124 @@
+//! Moves a whole state vector along a tangent, a run of records at a time.
+
+use std::ops::Range;
+
+use super::{Buffer, Policy, StateRegistry};
+use crate::error::{Error, ErrorKind, Result};
+
+/// Neighbouring Euclidean records, or one record with a policy.
+#[derive(Clone, Debug)]
+pub(crate) struct Run {
+    pub states: Range<usize>,
+    pub tangents: Range<usize>,
+    pub policy: Option<Policy>,
+}
+
+/// The update rules of all of a registry's states.
+#[derive(Clone, Debug)]
+pub(crate) struct Geometry {
+    runs: Vec<Run>,
+    is_flat: bool,
+}
+
+impl Geometry {
+    pub fn new(registry: &StateRegistry) -> Self {
+        let mut runs: Vec<Run> = Vec::new();
+        for layout in registry.layouts() {
+            let (states, tangents) =
+                (layout.range(Buffer::State), layout.range(Buffer::Derivative));
+            match (runs.last_mut(), layout.declaration.policy()) {
+                (Some(last @ Run { policy: None, .. }), None) => {
+                    (last.states.end, last.tangents.end) = (states.end, tangents.end);
+                }
+                (_, policy) => runs.push(Run { states, tangents, policy: policy.cloned() }),
+            }
+        }
+        Self { is_flat: runs.iter().all(|run| run.policy.is_none()), runs }
+    }
+
+    /// Whether every state is Euclidean, so that states and tangents line up.
+    pub fn is_flat(&self) -> bool {
+        self.is_flat
+    }
+
+    /// The records that have a policy.
+    pub fn curved(&self) -> impl Iterator<Item = (&Run, &Policy)> {
+        self.runs.iter().filter_map(|run| Some((run, run.policy.as_ref()?)))
+    }
+
+    pub fn retract(&self, base: &[f64], tangent: &[f64], state: &mut [f64]) {
+        for run in &self.runs {
+            let (base, tangent) = (&base[run.states.clone()], &tangent[run.tangents.clone()]);
+            let state = &mut state[run.states.clone()];
+            match &run.policy {
+                Some(policy) => policy.retract(base, tangent, state),
+                None => {
+                    for ((state, base), tangent) in state.iter_mut().zip(base).zip(tangent) {
+                        *state = base + tangent;
+                    }
+                }
+            }
+        }
+    }
+
+    pub fn local(&self, base: &[f64], state: &[f64], tangent: &mut [f64]) {
+        for run in &self.runs {
+            let (base, state) = (&base[run.states.clone()], &state[run.states.clone()]);
+            let tangent = &mut tangent[run.tangents.clone()];
+            match &run.policy {
+                Some(policy) => policy.local(base, state, tangent),
+                None => {
+                    for ((tangent, base), state) in tangent.iter_mut().zip(base).zip(state) {
+                        *tangent = state - base;
+                    }
+                }
+            }
+        }
+    }
+
+    /// The magnitude that goes with each tangent scalar: its state's, or its record's largest.
+    pub fn sizes(&self, states: &[f64], sizes: &mut [f64]) {
+        for run in &self.runs {
+            let magnitudes = states[run.states.clone()].iter().map(|state| state.abs());
+            let sizes = &mut sizes[run.tangents.clone()];
+            match run.policy {
+                Some(_) => sizes.fill(magnitudes.fold(0.0, f64::max)),
+                None => sizes.iter_mut().zip(magnitudes).for_each(|(size, state)| *size = state),
+            }
+        }
+    }
+
+    pub fn tangent_rate(&self, base: &[f64], tangent: &[f64], rate: &mut [f64]) {
+        for (run, policy) in self.curved() {
+            let (base, tangent) = (&base[run.states.clone()], &tangent[run.tangents.clone()]);
+            policy.tangent_rate(base, tangent, &mut rate[run.tangents.clone()]);
+        }
+    }
+}
+
+impl StateRegistry {
+    /// Moves every state along `tangent`, which is laid out like the derivative buffer.
+    pub fn retract(&mut self, tangent: &[f64]) -> Result<()> {
+        self.check_length(Buffer::Derivative, tangent)?;
+        let base = self.buffer(Buffer::State).to_vec();
+        Geometry::new(self).retract(&base, tangent, self.buffer_mut(Buffer::State));
+        Ok(())
+    }
+
+    /// The tangent that leads from the present states to `states`.
+    pub fn local(&self, states: &[f64]) -> Result<Vec<f64>> {
+        self.check_length(Buffer::State, states)?;
+        let mut tangent = vec![0.0; self.buffer(Buffer::Derivative).len()];
+        Geometry::new(self).local(self.buffer(Buffer::State), states, &mut tangent);
+        Ok(tangent)
+    }
+
+    pub(super) fn check_length(&self, buffer: Buffer, values: &[f64]) -> Result<()> {
+        let (expected, given) = (self.buffer(buffer).len(), values.len());
+        if expected == given {
+            return Ok(());
+        }
+        let message = format!("the {buffer:?} buffer has {expected} scalars, not {given}");
+        Err(Error::new(ErrorKind::WidthMismatch, message))
+    }
+}

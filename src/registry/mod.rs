@@ -1,0 +1,241 @@
+//! Named states in three contiguous buffers: values, derivatives and noise tangents.
+//!
+//! The registry holds an engine's accepted state, and is also usable by itself:
+//!
+//! ```
+//! use simobject::registry::{Buffer, Declaration, Dimensions, StateRegistry};
+//!
+//! let mut registry = StateRegistry::new();
+//! let depth = registry.declare("depth", Declaration::new(Dimensions::vector(1)))?;
+//! let speed = registry.declare("speed", Declaration::new(Dimensions::vector(3)))?;
+//! registry.values_mut(speed, Buffer::State)?[2] = 4.0;
+//! registry.finalize();
+//!
+//! let both = registry.segment(Buffer::State, depth.index(), 4)?;
+//! assert_eq!(registry.view(both)?, [0.0, 0.0, 0.0, 4.0]);
+//! # Ok::<(), simobject::Error>(())
+//! ```
+
+mod declaration;
+mod error_control;
+mod geometry;
+mod noise;
+mod policy;
+mod quaternion;
+mod segment;
+
+use std::collections::HashMap;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU32, Ordering};
+
+pub use declaration::{Buffer, Declaration, Dimensions, Layout};
+pub(crate) use error_control::ErrorScale;
+pub use error_control::{ErrorControl, Norm, Tolerances};
+pub(crate) use geometry::Geometry;
+pub use noise::{NoiseEndpoint, NoiseSource};
+pub use policy::{Policy, UpdatePolicy};
+pub use quaternion::UnitQuaternionPolicy;
+pub use segment::Segment;
+
+use crate::error::{Error, ErrorKind, Result};
+
+/// A number that tells one owner of handles from every other in the process.
+pub(crate) fn unique_id() -> u32 {
+    static NEXT: AtomicU32 = AtomicU32::new(0);
+    NEXT.fetch_add(1, Ordering::Relaxed)
+}
+
+/// The handle of one state in one registry.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Slot {
+    registry: u32,
+    index: usize,
+}
+
+impl Slot {
+    /// The state's place in the order of registration.
+    pub fn index(self) -> usize {
+        self.index
+    }
+}
+
+/// Named states and their storage. Once finalized, no layout or buffer address changes.
+#[derive(Debug)]
+pub struct StateRegistry {
+    id: u32,
+    finalized: bool,
+    names: Vec<Arc<str>>,
+    index_of: HashMap<Arc<str>, usize>,
+    layouts: Vec<Layout>,
+    buffers: [Vec<f64>; 3],
+    noise: noise::Topology,
+    tolerances: error_control::ToleranceTable,
+}
+
+impl Default for StateRegistry {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl StateRegistry {
+    /// An empty registry, open for declarations.
+    pub fn new() -> Self {
+        Self {
+            id: unique_id(),
+            finalized: false,
+            names: Vec::new(),
+            index_of: HashMap::new(),
+            layouts: Vec::new(),
+            buffers: Default::default(),
+            noise: Default::default(),
+            tolerances: Default::default(),
+        }
+    }
+
+    /// Registers a state, which starts at zero or at its policy's identity.
+    ///
+    /// A known name gives its slot back, values untouched, if the declaration is the same. That
+    /// also works after [`finalize`](Self::finalize), when a new name does not.
+    pub fn declare(&mut self, name: &str, declaration: Declaration) -> Result<Slot> {
+        self.declare_shared(name, Arc::new(declaration))
+    }
+
+    /// As `declare`, where many states have one declaration.
+    pub(crate) fn declare_shared(
+        &mut self,
+        name: &str,
+        declaration: Arc<Declaration>,
+    ) -> Result<Slot> {
+        if name.is_empty() {
+            return Err(Error::new(ErrorKind::InvalidName, "a state's name may not be empty"));
+        }
+        self.register(name, declaration)
+            .map_err(|error| error.within(format!("cannot declare `{name}`")).with_item(name))
+    }
+
+    fn register(&mut self, name: &str, declaration: Arc<Declaration>) -> Result<Slot> {
+        let invalid = |message: String| Error::new(ErrorKind::InvalidDeclaration, message);
+        if let Some(&index) = self.index_of.get(name) {
+            return match self.layouts[index].declaration.difference(&declaration) {
+                None => Ok(self.slot_at(index)),
+                Some(difference) => Err(invalid(format!("it already exists with {difference}"))),
+            };
+        }
+        if self.finalized {
+            return Err(invalid("the registry is finalized".to_owned())
+                .with_help("declare every state before `finalize`"));
+        }
+        declaration.check()?;
+        let counts = [
+            declaration.state().scalars(),
+            declaration.derivative().scalars(),
+            declaration.diffusion_scalars(),
+        ];
+        for (buffer, count) in self.buffers.iter_mut().zip(counts) {
+            buffer
+                .try_reserve(count)
+                .map_err(|_| invalid(format!("its size, {count} scalars, overflows memory")))?;
+        }
+        let offsets = self.buffers.each_ref().map(Vec::len);
+        for (buffer, count) in self.buffers.iter_mut().zip(counts) {
+            buffer.resize(buffer.len() + count, 0.0);
+        }
+        if let Some(policy) = declaration.policy() {
+            policy.identity(&mut self.buffers[0][offsets[0]..]);
+        }
+        let (name, index): (Arc<str>, _) = (name.into(), self.len());
+        self.names.push(name.clone());
+        self.index_of.insert(name, index);
+        self.layouts.push(Layout { declaration, offsets });
+        Ok(self.slot_at(index))
+    }
+
+    /// Fixes the layouts and the buffers for good. A second call does nothing.
+    pub fn finalize(&mut self) {
+        if !std::mem::replace(&mut self.finalized, true) {
+            self.buffers.iter_mut().for_each(Vec::shrink_to_fit);
+            self.names.shrink_to_fit();
+            self.layouts.shrink_to_fit();
+        }
+    }
+
+    /// Whether [`finalize`](Self::finalize) has been called.
+    pub fn is_finalized(&self) -> bool {
+        self.finalized
+    }
+
+    /// The number of states.
+    pub fn len(&self) -> usize {
+        self.layouts.len()
+    }
+
+    /// Whether there is no state.
+    pub fn is_empty(&self) -> bool {
+        self.layouts.is_empty()
+    }
+
+    /// Every slot, in the order of registration.
+    pub fn slots(&self) -> impl ExactSizeIterator<Item = Slot> + '_ {
+        (0..self.len()).map(|index| self.slot_at(index))
+    }
+
+    /// Every layout, in the order of registration.
+    pub fn layouts(&self) -> &[Layout] {
+        &self.layouts
+    }
+
+    /// Finds a state by name. An engine names its states `object.State`.
+    pub fn slot(&self, name: &str) -> Result<Slot> {
+        self.index_of.get(name).map(|&index| self.slot_at(index)).ok_or_else(|| {
+            let known = self.names.iter().map(|name| &**name);
+            Error::unknown(format!("there is no state `{name}`"), name, "the states are", known)
+        })
+    }
+
+    /// A state's name.
+    pub fn name(&self, slot: Slot) -> Result<&str> {
+        Ok(&self.names[self.own(slot)?])
+    }
+
+    /// A state's declaration and offsets.
+    pub fn layout(&self, slot: Slot) -> Result<&Layout> {
+        Ok(&self.layouts[self.own(slot)?])
+    }
+
+    /// A state's scalars in one of the buffers.
+    pub fn values(&self, slot: Slot, buffer: Buffer) -> Result<&[f64]> {
+        Ok(&self.buffer(buffer)[self.layout(slot)?.range(buffer)])
+    }
+
+    /// A state's scalars in one of the buffers, to write.
+    pub fn values_mut(&mut self, slot: Slot, buffer: Buffer) -> Result<&mut [f64]> {
+        let range = self.layout(slot)?.range(buffer);
+        Ok(&mut self.buffer_mut(buffer)[range])
+    }
+
+    /// A whole buffer.
+    pub fn buffer(&self, buffer: Buffer) -> &[f64] {
+        &self.buffers[buffer as usize]
+    }
+
+    /// A whole buffer, to write.
+    pub fn buffer_mut(&mut self, buffer: Buffer) -> &mut [f64] {
+        &mut self.buffers[buffer as usize]
+    }
+
+    fn slot_at(&self, index: usize) -> Slot {
+        Slot { registry: self.id, index }
+    }
+
+    fn own(&self, slot: Slot) -> Result<usize> {
+        self.check_owner(slot.registry, "slot").map(|()| slot.index)
+    }
+
+    fn check_owner(&self, registry: u32, what: &str) -> Result<()> {
+        if registry == self.id {
+            return Ok(());
+        }
+        Err(Error::new(ErrorKind::ForeignHandle, format!("this {what} is another registry's")))
+    }
+}

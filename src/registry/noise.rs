@@ -1,0 +1,86 @@
+//! Which noise tangents are driven by which Wiener process.
+
+use std::collections::BTreeSet;
+
+use super::{Slot, StateRegistry};
+use crate::error::{Error, ErrorKind, Result};
+
+/// A state and one of its own noise sources.
+pub type NoiseEndpoint = (Slot, usize);
+
+/// One Wiener process and the tangents that it drives.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct NoiseSource {
+    /// `state[source]` of the member whose name sorts first.
+    pub name: String,
+    /// The tangents that it drives, sorted.
+    pub members: Vec<NoiseEndpoint>,
+}
+
+#[derive(Debug, Default)]
+pub(super) struct Topology {
+    groups: BTreeSet<Vec<NoiseEndpoint>>,
+    grouped: BTreeSet<NoiseEndpoint>,
+}
+
+impl StateRegistry {
+    /// Drives these tangents by one Wiener process. Repeating a group does nothing; a new one
+    /// must come before [`finalize`](Self::finalize).
+    pub fn share_noise(&mut self, members: &[NoiseEndpoint]) -> Result<()> {
+        let invalid = |message: String| Err(Error::new(ErrorKind::InvalidDeclaration, message));
+        let mut group = members.to_vec();
+        group.sort_unstable();
+        if self.noise.groups.contains(&group) {
+            return Ok(());
+        }
+        if group.is_empty() {
+            return invalid("a shared noise group needs at least one member".to_owned());
+        }
+        if self.finalized {
+            return invalid("noise cannot be shared after the registry is finalized".to_owned());
+        }
+        for (position, &(slot, source)) in group.iter().enumerate() {
+            let (name, count) = (self.name(slot)?, self.layout(slot)?.declaration.noise_count());
+            if source >= count {
+                return invalid(format!(
+                    "`{name}` has {count} noise sources, so no source {source}"
+                ));
+            }
+            if position > 0 && group[position - 1].0 == slot {
+                return invalid(format!("a shared noise group holds two sources of `{name}`"));
+            }
+            if self.noise.grouped.contains(&(slot, source)) {
+                return invalid(format!("source {source} of `{name}` is already in another group"));
+            }
+        }
+        self.noise.grouped.extend(&group);
+        self.noise.groups.insert(group);
+        Ok(())
+    }
+
+    /// The shared groups, sorted, each with its members sorted.
+    pub fn noise_groups(&self) -> impl ExactSizeIterator<Item = &[NoiseEndpoint]> {
+        self.noise.groups.iter().map(Vec::as_slice)
+    }
+
+    /// Every Wiener process, shared or not, in the order of their names, which does not depend on
+    /// the order of registration.
+    pub fn noise_sources(&self) -> Vec<NoiseSource> {
+        let alone = self.slots().zip(&self.layouts).flat_map(|(slot, layout)| {
+            (0..layout.declaration.noise_count()).map(move |source| (slot, source))
+        });
+        let alone = alone.filter(|endpoint| !self.noise.grouped.contains(endpoint));
+        let key = |members: &[NoiseEndpoint]| {
+            members.iter().map(|&(slot, source)| (&*self.names[slot.index], source)).min()
+        };
+        let mut groups: Vec<_> =
+            alone.map(|endpoint| vec![endpoint]).chain(self.noise.groups.iter().cloned()).collect();
+        groups.sort_by_key(|members| key(members));
+        let named = |members: Vec<NoiseEndpoint>| {
+            let (state, source) = key(&members)?;
+            Some(NoiseSource { name: format!("{state}[{source}]"), members })
+        };
+        groups.into_iter().filter_map(named).collect()
+    }
+}

@@ -1,0 +1,88 @@
+//! The update policy of a unit quaternion.
+
+use nalgebra::{Quaternion, Vector3};
+
+use super::{Dimensions, UpdatePolicy};
+use crate::error::{Error, ErrorKind, Result};
+
+/// A rotation stored as (w, x, y, z), whose derivative is the angular velocity in body axes.
+///
+/// Tangents are rotation vectors: `retract(q, δ) = q ⊗ exp(δ/2)`. Their rate is the inverse of
+/// the right Jacobian of SO(3) times the angular velocity, which makes every Runge-Kutta method a
+/// Munthe-Kaas method of its full order.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct UnitQuaternionPolicy;
+
+fn quaternion(state: &[f64]) -> Quaternion<f64> {
+    Quaternion::new(state[0], state[1], state[2], state[3])
+}
+
+fn vector(tangent: &[f64]) -> Vector3<f64> {
+    Vector3::new(tangent[0], tangent[1], tangent[2])
+}
+
+impl UpdatePolicy for UnitQuaternionPolicy {
+    fn check(&self, state: Dimensions, derivative: Dimensions, noise: Dimensions) -> Result<()> {
+        let tangent = Dimensions::vector(3);
+        if state == Dimensions::vector(4) && derivative == tangent && noise == tangent {
+            return Ok(());
+        }
+        let message = format!(
+            "a unit quaternion is 4×1, with a derivative and noise tangents of 3×1, \
+             not {state}, {derivative} and {noise}"
+        );
+        Err(Error::new(ErrorKind::InvalidDeclaration, message))
+    }
+
+    fn retract(&self, base: &[f64], tangent: &[f64], state: &mut [f64]) {
+        let tangent = vector(tangent);
+        let angle = tangent.norm();
+        if angle == 0.0 {
+            return state.copy_from_slice(base);
+        }
+        let (sin, cos) = (0.5 * angle).sin_cos();
+        let turned = quaternion(base) * Quaternion::from_parts(cos, tangent * (sin / angle));
+        // Rounding would otherwise add up over millions of steps.
+        let turned = turned * (1.5 - 0.5 * turned.norm_squared());
+        state.copy_from_slice(&[turned.w, turned.i, turned.j, turned.k]);
+    }
+
+    fn local(&self, base: &[f64], state: &[f64], tangent: &mut [f64]) {
+        let turn = quaternion(base).conjugate() * quaternion(state);
+        let sin = turn.imag().norm();
+        // −q is the same rotation as q, so no axis is needed there either.
+        let scale = if sin == 0.0 { 0.0 } else { 2.0 * sin.atan2(turn.w) / sin };
+        tangent.copy_from_slice((turn.imag() * scale).as_slice());
+    }
+
+    fn tangent_rate(&self, _base: &[f64], tangent: &[f64], rate: &mut [f64]) {
+        let (tangent, spin) = (vector(tangent), vector(rate));
+        let squared = tangent.norm_squared();
+        // (1 − (θ/2) cot(θ/2)) / θ², by its series where the closed form cancels.
+        let weight = if squared < 1e-2 {
+            1.0 / 12.0 + squared * (1.0 / 720.0 + squared * (1.0 / 30240.0 + squared / 1209600.0))
+        } else {
+            let half = 0.5 * squared.sqrt();
+            (1.0 - half / half.tan()) / squared
+        };
+        let cross = tangent.cross(&spin);
+        rate.copy_from_slice((spin + 0.5 * cross + weight * tangent.cross(&cross)).as_slice());
+    }
+
+    fn identity(&self, state: &mut [f64]) {
+        state.copy_from_slice(&[1.0, 0.0, 0.0, 0.0]);
+    }
+
+    fn normalize(&self, state: &mut [f64]) -> Result<()> {
+        let length = quaternion(state).norm();
+        if !length.is_normal() {
+            let message = format!("a quaternion of length {length} is not a rotation");
+            return Err(Error::new(ErrorKind::InvalidValue, message)
+                .with_help("quaternions are w, x, y, z; no rotation is 1, 0, 0, 0"));
+        }
+        if (length - 1.0).abs() > 8.0 * f64::EPSILON {
+            state.iter_mut().for_each(|part| *part /= length);
+        }
+        Ok(())
+    }
+}

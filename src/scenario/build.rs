@@ -1,0 +1,161 @@
+//! Makes a scenario's objects, wires and initial conditions into a model.
+
+use std::borrow::Cow;
+use std::collections::HashSet;
+
+use super::Catalog;
+use super::document::Item;
+use super::number::{note_decimal_comma, numbers};
+use super::variables::{Field, Reading};
+use super::xml::Element;
+use crate::error::{Error, ErrorKind, Result};
+use crate::model::Model;
+use crate::object::interface::Space;
+
+impl<'a> Reading<'a> {
+    pub fn model(&self, catalog: &Catalog) -> Result<Model> {
+        let mut model = Model::new();
+        for element in self.elements(Item::Object) {
+            self.add_object(&mut model, catalog, element)?;
+        }
+        for element in self.elements(Item::Connection) {
+            self.fields(element)?.iter().try_for_each(|field| self.connect(&mut model, field))?;
+        }
+        let mut initialised = HashSet::new();
+        for element in self.elements(Item::InitialCondition) {
+            for field in self.fields(element)? {
+                model
+                    .find(Space::State, field.name)
+                    .map_err(|error| self.at(field.name_at, error))?;
+                if !initialised.insert(field.name) {
+                    let message = format!("`{}` is given two initial values", field.name);
+                    return Err(
+                        self.at(field.name_at, Error::new(ErrorKind::DuplicateName, message))
+                    );
+                }
+                self.with_numbers(&field, |values| model.set_initial(field.name, &values))?;
+            }
+        }
+        Ok(model)
+    }
+
+    /// Points an error from building the engine at the wire or the object that it names.
+    pub fn locate(&self, error: Error) -> Error {
+        let (Some(object), source) = (error.object(), &self.scenario.source) else { return error };
+        let input = format!("{object}.{}", error.item().unwrap_or_default());
+        let mut wires = self
+            .elements(Item::Connection)
+            .flat_map(|element| self.scenario.document.attributes(element));
+        let wire = wires.find(|wire| {
+            error.kind() == ErrorKind::AlgebraicLoop && wire.name.text(source) == input
+        });
+        let lib = || {
+            self.elements(Item::Object)
+                .find(|element| self.name_of(element).is_ok_and(|name| name == object))
+        };
+        match wire.map(|wire| wire.name).or_else(|| Some(lib()?.name)) {
+            Some(place) => self.at(place.start(), error),
+            None => error,
+        }
+    }
+
+    fn add_object(&self, model: &mut Model, catalog: &Catalog, element: &Element) -> Result<()> {
+        let mut fields = self.fields(element)?;
+        let type_name = self.require(element, &mut fields, "SimObject")?;
+        let name = self.require(element, &mut fields, "Name")?;
+        let entry = catalog.entry(&type_name.text).map_err(|error| {
+            self.at(
+                type_name.text_at,
+                error.within(format!("`{}`", name.text)).with_object(&name.text),
+            )
+        })?;
+        let is_stock = |library: &Field| {
+            ["", "base", "fhsim_base"].iter().any(|stock| stock.eq_ignore_ascii_case(&library.text))
+        };
+        if let Some(library) = self
+            .take(&mut fields, "LibName")?
+            .filter(|library| entry.is_stock && !is_stock(library))
+        {
+            let message = format!(
+                "`{}`: there is no library `{}` with a type `{}`",
+                name.text, library.text, type_name.text
+            );
+            let error = Error::new(ErrorKind::UnknownName, message).with_object(&name.text);
+            return Err(self.at(
+                library.text_at,
+                error.with_help("that type is in the stock library, `base`"),
+            ));
+        }
+        for (parameter, text) in
+            self.scenario.parameter_overrides.get(&*name.text).into_iter().flatten()
+        {
+            let has_exact = fields.iter().any(|field| field.name == parameter);
+            fields.retain(|field| {
+                if has_exact {
+                    field.name != parameter
+                } else {
+                    !field.name.eq_ignore_ascii_case(parameter)
+                }
+            });
+            let (text, at) = (self.substitute(Cow::Borrowed(text))?, element.name.start());
+            fields.push(Field { name: parameter, text, name_at: at, text_at: at });
+        }
+
+        let parameters: Vec<(&str, &str)> =
+            fields.iter().map(|field| (field.name, &*field.text)).collect();
+        entry.add(model, &name.text, &parameters).map_err(|error| {
+            let culprit = fields.iter().find(|field| {
+                error.item().is_some_and(|item| item.eq_ignore_ascii_case(field.name))
+            });
+            match (culprit, error.kind()) {
+                (Some(field), ErrorKind::InvalidParameter) => {
+                    self.at(field.name_at, note_decimal_comma(error, &field.text))
+                }
+                (Some(field), _) => self.at(field.name_at, error),
+                (None, ErrorKind::DuplicateName | ErrorKind::InvalidName) => {
+                    self.at(name.text_at, error)
+                }
+                (None, _) => self.at(element.name.start(), error),
+            }
+        })
+    }
+
+    fn connect(&self, model: &mut Model, field: &Field) -> Result<()> {
+        let (constant, is_summed) =
+            model.constant_of(field.name).map_err(|error| self.at(field.name_at, error))?;
+        if field.text.starts_with(|c: char| c.is_alphabetic() || c == '_') {
+            return model
+                .connect(&field.text, field.name)
+                .map_err(|error| self.at(field.text_at, error));
+        }
+        let earlier = constant.map(<[f64]>::to_vec);
+        if earlier.is_some() && !is_summed {
+            let error = Error::new(
+                ErrorKind::AlreadyWired,
+                format!("`{}` is already set to a constant", field.name),
+            );
+            return Err(self.at(
+                field.name_at,
+                error.with_help("only a summed input takes more than one source"),
+            ));
+        }
+        self.with_numbers(field, |mut values| {
+            values
+                .iter_mut()
+                .zip(earlier.into_iter().flatten())
+                .for_each(|(value, earlier)| *value += earlier);
+            model.set_input(field.name, &values)
+        })
+    }
+
+    fn with_numbers(&self, field: &Field, set: impl FnOnce(Vec<f64>) -> Result<()>) -> Result<()> {
+        let values =
+            numbers(&field.text).map_err(|error| error.within(format!("`{}`", field.name)));
+        values.and_then(set).map_err(|error| match error.kind() {
+            ErrorKind::WidthMismatch => {
+                self.at(field.text_at, note_decimal_comma(error, &field.text))
+            }
+            _ => self.at(field.text_at, error),
+        })
+    }
+}

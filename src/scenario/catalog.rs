@@ -1,0 +1,157 @@
+//! The object types that scenario files can name.
+
+use std::collections::BTreeMap;
+
+use serde::de::DeserializeOwned;
+
+use super::describe::{self, ParameterSpec};
+use super::params::{self, Parameter};
+use crate::error::{Error, ErrorKind, Result};
+use crate::model::Model;
+use crate::object::SimObject;
+
+/// The object types that scenario files can name.
+///
+/// ```
+/// use simobject::prelude::*;
+/// use simobject::scenario::Catalog;
+///
+/// #[derive(serde::Deserialize)]
+/// #[serde(rename_all = "PascalCase")]
+/// struct WinchParams {
+///     drum_radius: f64,
+/// }
+/// # struct Winch;
+/// # impl SimObject for Winch {
+/// #     type Params = WinchParams;
+/// #     fn construct(_: WinchParams, _: &mut Creator) -> Result<Self> { Ok(Self) }
+/// # }
+///
+/// let mut catalog = Catalog::stock();
+/// catalog.register::<Winch>("Deck/Winch")?.about("Hauls a cable in.").parameter("DrumRadius", "in m");
+/// assert!(catalog.describe("Deck/Winch")?.contains("DrumRadius"));
+/// # Ok::<(), Error>(())
+/// ```
+#[derive(Clone, Debug, Default)]
+pub struct Catalog {
+    entries: BTreeMap<String, Entry>,
+}
+
+/// One type in a [`Catalog`], with the text that `list` and `describe` show.
+#[derive(Clone, Debug)]
+pub struct Entry {
+    pub(super) type_name: String,
+    pub(super) is_stock: bool,
+    pub(super) about: String,
+    pub(super) notes: Vec<(String, String)>,
+    pub(super) example: Vec<(String, String)>,
+    pub(super) specs: fn() -> Vec<ParameterSpec>,
+    add: fn(&mut Model, &str, &str, &[Parameter]) -> Result<()>,
+}
+
+impl Entry {
+    /// Says what the type is. `list` shows the first sentence.
+    pub fn about(&mut self, text: &str) -> &mut Self {
+        self.about = text.to_owned();
+        self
+    }
+
+    /// Says what a parameter means.
+    pub fn parameter(&mut self, name: &str, text: &str) -> &mut Self {
+        self.notes.push((name.to_owned(), text.to_owned()));
+        self
+    }
+
+    /// Gives a parameter's value for the object whose ports `describe` shows. Required parameters
+    /// without one get 1.
+    pub fn example(&mut self, name: &str, value: &str) -> &mut Self {
+        self.example.push((name.to_owned(), value.to_owned()));
+        self
+    }
+
+    pub(super) fn add(
+        &self,
+        model: &mut Model,
+        name: &str,
+        parameters: &[Parameter],
+    ) -> Result<()> {
+        (self.add)(model, &self.type_name, name, parameters)
+    }
+}
+
+fn add<T: SimObject<Params: DeserializeOwned>>(
+    model: &mut Model,
+    type_name: &str,
+    name: &str,
+    parameters: &[Parameter],
+) -> Result<()> {
+    let params = params::read(parameters)
+        .map_err(|error| error.within(format!("`{name}` ({type_name})")).with_object(name))?;
+    model.add_as::<T>(Some(type_name), name, params).map(drop)
+}
+
+impl Catalog {
+    /// A catalog without any type. [`stock`](Self::stock) has the library's.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Makes `T` available as `SimObject="type_name"`.
+    ///
+    /// An element's other attributes are read into `T::Params` through serde: one for each field
+    /// of a struct, none for `()`, and one called `Value` for any other type. A field renamed to
+    /// end in `#`, such as `Width#`, is a map that takes `Width1`, `Width2`, … by number.
+    pub fn register<T: SimObject<Params: DeserializeOwned>>(
+        &mut self,
+        type_name: &str,
+    ) -> Result<&mut Entry> {
+        if self.entries.contains_key(type_name) {
+            let message = format!("the catalog already has a type `{type_name}`");
+            return Err(Error::new(ErrorKind::DuplicateName, message));
+        }
+        Ok(self.insert::<T>(type_name, false))
+    }
+
+    /// Each type's name and the first sentence about it, in the order of the names.
+    pub fn list(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.entries.values().map(|entry| {
+            (
+                &*entry.type_name,
+                entry.about.split_inclusive(". ").next().unwrap_or_default().trim_end(),
+            )
+        })
+    }
+
+    /// A type's parameters, ports and states, as text.
+    pub fn describe(&self, type_name: &str) -> Result<String> {
+        self.entry(type_name).map(describe::describe)
+    }
+
+    pub(super) fn insert<T: SimObject<Params: DeserializeOwned>>(
+        &mut self,
+        type_name: &str,
+        is_stock: bool,
+    ) -> &mut Entry {
+        self.entries.entry(type_name.to_owned()).or_insert(Entry {
+            type_name: type_name.to_owned(),
+            is_stock,
+            about: String::new(),
+            notes: Vec::new(),
+            example: Vec::new(),
+            specs: describe::specs::<T::Params>,
+            add: add::<T>,
+        })
+    }
+
+    pub(super) fn entry(&self, type_name: &str) -> Result<&Entry> {
+        self.entries.get(type_name).ok_or_else(|| {
+            let known = self.entries.keys().map(String::as_str);
+            Error::unknown(
+                format!("there is no object type `{type_name}`"),
+                type_name,
+                "the types are",
+                known,
+            )
+        })
+    }
+}

@@ -1,0 +1,55 @@
+//! Reads `FileOutput`: which objects' ports and states go into the CSV.
+
+use std::collections::HashMap;
+
+use super::number::excerpt;
+use crate::engine::Signals;
+use crate::error::{Error, ErrorKind, Result};
+
+#[derive(Clone, Copy, Default)]
+struct Parts {
+    ports: bool,
+    states: bool,
+}
+
+/// The names of the signals, in the order that their objects were added.
+pub(super) fn select(text: &str, logs_states: bool, signals: &Signals) -> Result<Vec<String>> {
+    let (mut of_all, mut of_object) = (Parts::default(), HashMap::<&str, Parts>::new());
+    for item in text.split(',').map(str::trim) {
+        let malformed = || {
+            Error::new(ErrorKind::Syntax, format!("{} selects nothing", excerpt(item))).with_help(
+                "write `objects` or `object.NAME`, and then `:all`, `:ports` or `:states`",
+            )
+        };
+        let (whose, what) = item.rsplit_once(':').ok_or_else(malformed)?;
+        let parts = match whose.trim().split_once('.') {
+            None if whose.trim().eq_ignore_ascii_case("objects") => &mut of_all,
+            Some((word, object)) if word.eq_ignore_ascii_case("object") => {
+                signals.outputs(object)?;
+                of_object.entry(object).or_default()
+            }
+            _ => return Err(malformed()),
+        };
+        match what.trim().to_ascii_lowercase().as_str() {
+            "all" => *parts = Parts { ports: true, states: true },
+            "ports" => parts.ports = true,
+            "states" => parts.states = true,
+            _ => return Err(malformed()),
+        }
+    }
+    let mut names = Vec::new();
+    for object in signals.objects() {
+        let own = of_object.get(object).copied().unwrap_or_default();
+        let ports = if own.ports || of_all.ports { signals.outputs(object)? } else { Vec::new() };
+        let mut states = if logs_states && (own.states || of_all.states) {
+            signals.states(object)?
+        } else {
+            Vec::new()
+        };
+        states.retain(|&state| ports.is_empty() || !signals.is_exposed(state));
+        for signal in ports.into_iter().chain(states) {
+            names.push(signals.name(signal)?);
+        }
+    }
+    Ok(names)
+}

@@ -1,0 +1,96 @@
+//! Which elements a scenario has, and where each may stand.
+
+use super::source::Source;
+use super::xml::{self, Attribute, Element};
+use crate::error::{Error, Result};
+
+/// An element that carries values.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Item {
+    Variable,
+    Object,
+    Connection,
+    InitialCondition,
+    Engine,
+    Jacobian,
+}
+
+/// (parent, element, what it carries). Letter case does not matter.
+const LAYOUT: &[(&str, &str, Option<Item>)] = &[
+    ("", "Contents", None),
+    ("Contents", "VARIABLES", None),
+    ("Contents", "OBJECTS", None),
+    ("Contents", "INTERCONNECTIONS", None),
+    ("Contents", "INITIALIZATION", None),
+    ("Contents", "INTEGRATION", None),
+    ("VARIABLES", "Variable", Some(Item::Variable)),
+    ("OBJECTS", "Lib", Some(Item::Object)),
+    ("INTERCONNECTIONS", "Connection", Some(Item::Connection)),
+    ("INITIALIZATION", "InitialCondition", Some(Item::InitialCondition)),
+    ("INTEGRATION", "Engine", Some(Item::Engine)),
+    ("INTEGRATION", "Jacobian", Some(Item::Jacobian)),
+    ("Engine", "Jacobian", Some(Item::Jacobian)),
+];
+
+pub(super) struct Document {
+    items: Vec<(Item, Element)>,
+    attributes: Vec<Attribute>,
+}
+
+impl Document {
+    pub fn read(source: &Source) -> Result<Self> {
+        // Malformed XML and limits come first, so a misplaced element waits until the end.
+        let (mut items, mut path, mut placed) = (Vec::new(), vec![""], Ok(()));
+        let attributes = xml::read(source, |element, attributes| {
+            if placed.is_ok() {
+                path.truncate(element.depth + 1);
+                placed =
+                    place(source, path[element.depth], &element, attributes).map(|(name, item)| {
+                        path.push(name);
+                        items.extend(item.map(|item| (item, element)));
+                    });
+            }
+        })?;
+        placed.map(|()| Self { items, attributes })
+    }
+
+    pub fn elements(&self, wanted: Item) -> impl Iterator<Item = &Element> {
+        self.items.iter().filter(move |(item, _)| *item == wanted).map(|(_, element)| element)
+    }
+
+    pub fn attributes(&self, element: &Element) -> &[Attribute] {
+        &self.attributes[element.attributes.clone()]
+    }
+}
+
+fn place(
+    source: &Source,
+    parent: &str,
+    element: &Element,
+    attributes: &[Attribute],
+) -> Result<(&'static str, Option<Item>)> {
+    let name = element.name.text(source);
+    let allowed = || LAYOUT.iter().filter(|(inside, ..)| *inside == parent);
+    let Some(&(_, known, item)) = allowed().find(|(_, known, _)| known.eq_ignore_ascii_case(name))
+    else {
+        let place = if parent.is_empty() {
+            "at the top of a scenario".to_owned()
+        } else {
+            format!("in `<{parent}>`")
+        };
+        let error = Error::unknown(
+            format!("`<{name}>` cannot stand {place}"),
+            name,
+            "what can",
+            allowed().map(|row| row.1),
+        );
+        return Err(source.at(element.name.start(), error));
+    };
+    // The root may declare name spaces and schemas.
+    match attributes.first().filter(|_| item.is_none() && !parent.is_empty()) {
+        Some(attribute) => {
+            Err(source.syntax(attribute.name.start(), format!("`<{known}>` takes no attributes")))
+        }
+        None => Ok((known, item)),
+    }
+}

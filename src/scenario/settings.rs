@@ -1,0 +1,141 @@
+//! Reads the `Engine` element.
+
+use super::columns;
+use super::document::Item;
+use super::number::{boolean, integer, number};
+use super::times::{self, Times};
+use super::variables::{Field, Reading};
+use super::xml::Element;
+use crate::engine::{EngineBuilder, Signals};
+use crate::error::{Error, ErrorKind, Number, Result};
+use crate::registry::Norm;
+
+type Apply = fn(EngineBuilder, &str) -> Result<EngineBuilder>;
+
+/// Each attribute and what it does to the engine.
+const ATTRIBUTES: &[(&str, Apply)] = &[
+    ("IntegratorMethod", method),
+    ("stepsize", |builder, text| Ok(builder.step(size(text)?))),
+    ("HMin", |builder, text| Ok(builder.min_step(size(text)?))),
+    ("HMax", |builder, text| Ok(builder.max_step(number(text)?))),
+    ("RelTol", |builder, text| Ok(builder.relative_tolerance(size(text)?))),
+    ("AbsTol", |builder, text| Ok(builder.absolute_tolerance(size(text)?))),
+    ("UseRSSNormInsteadOfInfNorm", |builder, text| {
+        Ok(builder.norm(if boolean(text)? { Norm::RootMeanSquare } else { Norm::Maximum }))
+    }),
+    // No result depends on these: a model runs on one thread, and no stepper draws random numbers.
+    ("NumCores", |builder, text| integer::<usize>(text).map(|_| builder)),
+    ("Seed", |builder, text| integer::<u64>(text).map(|_| builder)),
+    // These are about the output.
+    ("TOutput", |builder, _| Ok(builder)),
+    ("FileOutput", |builder, _| Ok(builder)),
+    ("LogStates", |builder, _| Ok(builder)),
+];
+
+fn method(builder: EngineBuilder, text: &str) -> Result<EngineBuilder> {
+    if integer::<i64>(text).is_err() {
+        return Ok(builder.method(text));
+    }
+    log::info!(
+        "IntegratorMethod=\"{text}\" is FhSim's numbering, so the default applies: rk4 with a fixed step, else auto"
+    );
+    Ok(builder)
+}
+
+fn size(text: &str) -> Result<f64> {
+    match number(text)? {
+        value if value >= 0.0 && value.is_finite() => Ok(value),
+        value => Err(Error::new(
+            ErrorKind::InvalidSetting,
+            format!("it must be finite and not negative, not {}", Number(value)),
+        )),
+    }
+}
+
+pub(super) struct Settings<'r, 'a> {
+    reading: &'r Reading<'a>,
+    /// One for each of `ATTRIBUTES`.
+    fields: Vec<Option<Field<'a>>>,
+    pub times: Times,
+}
+
+impl<'a> Reading<'a> {
+    pub fn settings(&self) -> Result<Settings<'_, 'a>> {
+        let source = &self.scenario.source;
+        let element = self.only(Item::Engine)?.ok_or_else(|| {
+            let help = "add <INTEGRATION><Engine TOutput=\"0, 0:0.1:Inf, 10\"/></INTEGRATION>";
+            source.syntax(0, "the scenario has no `<Engine>`").with_help(help)
+        })?;
+        let mut given = self.fields(element)?;
+        self.refuse_rest(
+            element,
+            &given,
+            &ATTRIBUTES.iter().map(|(name, _)| *name).collect::<Vec<_>>(),
+        )?;
+        let times = self.require(element, &mut given, "TOutput")?;
+        let place = std::cell::LazyCell::new(|| source.location(times.text_at));
+        let times = self.parse(&times, |text| {
+            times::read(text, |warning| log::warn!("{}: `TOutput`: {warning}", *place))
+        })?;
+        let fields = ATTRIBUTES
+            .iter()
+            .map(|(name, _)| self.take(&mut given, name))
+            .collect::<Result<_>>()?;
+        Ok(Settings { reading: self, fields, times })
+    }
+
+    fn only(&self, item: Item) -> Result<Option<&'a Element>> {
+        let (mut elements, source) = (self.elements(item), &self.scenario.source);
+        match (elements.next(), elements.next()) {
+            (_, Some(second)) => Err(source.syntax(
+                second.name.start(),
+                format!("there is a second `<{}>`", second.name.text(source)),
+            )),
+            (first, None) => Ok(first),
+        }
+    }
+
+    fn parse<T>(&self, field: &Field, read: impl FnOnce(&str) -> Result<T>) -> Result<T> {
+        read(&field.text)
+            .map_err(|error| self.at(field.text_at, error.within(format!("`{}`", field.name))))
+    }
+}
+
+impl Settings<'_, '_> {
+    pub fn apply(&self, mut builder: EngineBuilder) -> Result<EngineBuilder> {
+        for (field, (_, apply)) in self.fields.iter().zip(ATTRIBUTES) {
+            if let Some(field) = field {
+                builder = self.reading.parse(field, |text| apply(builder, text))?;
+            }
+        }
+        Ok(builder.start_time(self.times.start))
+    }
+
+    /// Points an error about a setting at its attribute, if the value came from there.
+    pub fn locate(&self, error: Error) -> Error {
+        let field = match error.item().filter(|_| error.object().is_none()) {
+            Some("min_step") => self.field("HMin"),
+            Some("max_step") => self.field("HMax"),
+            Some("method") => self
+                .field("IntegratorMethod")
+                .filter(|field| error.message().contains(&format!("`{}`", field.text))),
+            _ => None,
+        };
+        match field {
+            Some(field) => self.reading.at(field.text_at, error),
+            None => error,
+        }
+    }
+
+    pub fn columns(&self, signals: &Signals) -> Result<Vec<String>> {
+        let logs_states =
+            self.field("LogStates").map_or(Ok(true), |field| self.reading.parse(field, boolean))?;
+        let select = |text: &str| columns::select(text, logs_states, signals);
+        self.field("FileOutput")
+            .map_or_else(|| select("objects:all"), |field| self.reading.parse(field, select))
+    }
+
+    fn field(&self, name: &str) -> Option<&Field<'_>> {
+        self.fields.iter().flatten().find(|field| field.name.eq_ignore_ascii_case(name))
+    }
+}

@@ -1,0 +1,79 @@
+//! The library's objects, under their names in scenario files.
+
+use super::Catalog;
+use crate::library::*;
+
+const WIDTH: &str = "the width of the ports; default 1";
+const GRAVITY: &str = "in m/s²; default 0,0,9.81 (north, east, down)";
+
+impl Catalog {
+    /// A catalog of the [`library`](crate::library)'s types.
+    pub fn stock() -> Self {
+        let mut catalog = Self::new();
+        catalog.add_signals();
+        catalog.add_mechanics();
+        catalog
+    }
+
+    fn add_signals(&mut self) {
+        self.insert::<Clock>("Src/Clock", true).about("The simulation time.");
+        self.insert::<Sine>("Src/Sine", true)
+            .about("A sine wave. It is Bias + Amplitude sin(2π FHz (t − StartTime) + PhaseRad) while it runs, and else Bias. A list has one value, or one for each scalar.")
+            .parameter("FHz", "the frequency; give this or PeriodS")
+            .parameter("PeriodS", "the period")
+            .parameter("PhaseRad", "default 0")
+            .parameter("Amplitude", "default 1")
+            .parameter("Bias", "default 0")
+            .parameter("StartTime", "default: it has always run, with its phase at t = 0")
+            .parameter("StopTime", "default -1: never")
+            .parameter("PortWidth", WIDTH)
+            .example("FHz", "50");
+        self.insert::<LinearSystem>("Math/LinearSystem", true)
+            .about("A linear system x' = A x + B u, y = C x + D u. Put commas between a row's entries and ; between rows.")
+            .parameter("D", "default zero, and then Out does not depend on In")
+            .example("A", "0,1; -4,0")
+            .example("B", "0; 1")
+            .example("C", "1,0");
+        self.insert::<LowPass>("Math/LowPass", true)
+            .about("A first-order filter y' = r (u − y). It starts at its input.")
+            .parameter("ConvergenceRatio", "r, in 1/s")
+            .parameter("PortWidth", WIDTH);
+        self.insert::<Derivative>("Math/Derivative", true)
+            .about("The difference quotient since the last accepted step. At that step's own time it holds the last quotient, at first 0. Its accuracy follows the step, so set HMax or stepsize.")
+            .parameter("PortWidth", WIDTH);
+        self.insert::<Integrator>("Math/Integrator", true)
+            .about("The integral of its input.")
+            .parameter("PortWidth", WIDTH);
+        self.insert::<Gain>("Math/Gain", true)
+            .about("Its input times a constant.")
+            .parameter("Gain", "one value, or one for each scalar")
+            .parameter("PortWidth", WIDTH);
+        self.insert::<Mux>("Signal/Mux", true)
+            .about("Its inputs, one after another.")
+            .parameter("InPortWidth#", "InPortWidth1, InPortWidth2, …; default 1")
+            .parameter("PortWidth", "if given, the sum of the inputs' widths")
+            .example("NumInput", "2")
+            .example("InPortWidth2", "3");
+    }
+
+    fn add_mechanics(&mut self) {
+        self.insert::<Mass>("Body/Mass", true)
+            .about("A point mass without gravity.")
+            .parameter("Mass", "in kg");
+        self.insert::<Body3d>("Body/3DBody", true)
+            .about("A point mass under gravity.")
+            .parameter("Mass", "in kg")
+            .parameter("Gravity", GRAVITY);
+        self.insert::<Rigid>("Body/Rigid", true)
+            .about("A rigid body under gravity. Force, Moment and Vel are in world axes, and AngVel in body axes. Quater is w,x,y,z. Frame is Pos, Quater, Vel and AngVel together.")
+            .parameter("Mass", "in kg")
+            .parameter("Inertia", "about the centre: 3 diagonal values, or 3×3")
+            .parameter("Gravity", GRAVITY)
+            .example("Inertia", "1,2,2");
+        self.insert::<LinearSpring>("Cable/LinearSpring", true)
+            .about("A spring and damper between two points. Its tension is k (L − L₀) + c dL/dt, so it also pushes. ForceA and ForceB act on its ends.")
+            .parameter("Stiffness", "k, in N/m")
+            .parameter("RelaxedLength", "L₀, in m")
+            .parameter("Damping", "c, in N·s/m, with VelA and VelB wired; default 0");
+    }
+}

@@ -1,0 +1,60 @@
+//! Chooses the next step from an error estimate.
+
+use serde::{Deserialize, Serialize};
+
+use super::Verdict;
+
+const SAFETY: f64 = 0.9;
+const LEAST_FACTOR: f64 = 0.2;
+
+/// Remembers the last accepted step's error. `power` is that of h in the error estimate.
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+pub(super) struct StepControl {
+    /// The last accepted step's length and error.
+    last: Option<(f64, f64)>,
+    #[serde(skip)]
+    pending: Option<(f64, f64)>,
+}
+
+impl StepControl {
+    /// A PI controller, which keeps an explicit method steady at the edge of its stability
+    /// (Gustafsson's, with the gain of Hairer's DOPRI5 at the fifth power).
+    pub fn judge_explicit(&mut self, error: f64, power: f64, is_retry: bool) -> Verdict {
+        if let Some(rejection) = rejection(error, power) {
+            return rejection;
+        }
+        let gain = 0.2 / power;
+        let memory = self.last.map_or(1.0, |(_, error)| error.powf(gain));
+        self.pending = Some((0.0, error.max(1e-4)));
+        acceptance(SAFETY * error.powf(0.75 * gain - 1.0 / power) * memory, is_retry)
+    }
+
+    /// Gustafsson's predictive controller, which sees a shrinking step coming.
+    pub fn judge_implicit(&mut self, error: f64, power: f64, size: f64, is_retry: bool) -> Verdict {
+        if let Some(rejection) = rejection(error, power) {
+            return rejection;
+        }
+        let plain = SAFETY * error.powf(-1.0 / power);
+        let trend = |(last_size, last_error): (f64, f64)| {
+            size / last_size * (last_error / error).powf(1.0 / power)
+        };
+        self.pending = Some((size, error.max(1e-2)));
+        // A step that was cut short to land on a target says nothing of the trend.
+        let last = self.last.filter(|(last_size, _)| size >= LEAST_FACTOR * last_size);
+        acceptance(plain * last.map_or(1.0, trend).min(1.0), is_retry)
+    }
+
+    pub fn accepted(&mut self) {
+        self.last = self.pending.take();
+    }
+}
+
+fn rejection(error: f64, power: f64) -> Option<Verdict> {
+    // `max` ignores a NaN, which must shrink the step as much as anything.
+    (error > 1.0 || error.is_nan())
+        .then(|| Verdict::reject((SAFETY * error.powf(-1.0 / power)).max(LEAST_FACTOR)))
+}
+
+fn acceptance(factor: f64, is_retry: bool) -> Verdict {
+    Verdict::accept_and_scale(factor.clamp(LEAST_FACTOR, if is_retry { 1.0 } else { 8.0 }))
+}

@@ -1,0 +1,71 @@
+//! What a stepper's problem needs of the model, and how an evaluation can go wrong.
+
+use std::borrow::Cow;
+
+use crate::error::Error;
+
+/// The model, as equations in flat vectors.
+pub(crate) trait Dynamics {
+    /// Where the states to evaluate are written.
+    fn trial_states(&mut self) -> &mut [f64];
+
+    /// Evaluates at the trial states. On success every rate is finite.
+    fn evaluate(&mut self, time: f64, rates: &mut [f64]) -> Trial<()>;
+}
+
+/// The result of something done at a trial point.
+pub type Trial<T> = Result<T, Setback>;
+
+/// Why a trial point could not be used. Unless it is fatal, a shorter step may get past it.
+#[derive(Clone, Debug)]
+pub struct Setback {
+    pub(crate) cause: Cause,
+    /// It happened at the accepted state, which no step size changes.
+    pub(crate) is_unavoidable: bool,
+}
+
+/// Indices stand for names here, so that a setback that is overcome allocates nothing.
+#[derive(Clone, Debug)]
+pub(crate) enum Cause {
+    Rejected {
+        object: usize,
+        reason: Cow<'static, str>,
+    },
+    /// `signal` is the first value in the model's workspace that is not finite either.
+    RateNotFinite {
+        rate: usize,
+        value: f64,
+        signal: Option<usize>,
+    },
+    StateNotFinite {
+        state: usize,
+    },
+    Singular {
+        rate: usize,
+    },
+    Fatal(Error),
+}
+
+impl Setback {
+    /// Whether no shorter step can help.
+    pub fn is_fatal(&self) -> bool {
+        self.is_unavoidable || matches!(self.cause, Cause::Fatal(_))
+    }
+
+    pub(crate) fn unavoidable(self) -> Self {
+        Self { is_unavoidable: true, ..self }
+    }
+}
+
+impl From<Cause> for Setback {
+    fn from(cause: Cause) -> Self {
+        Self { cause, is_unavoidable: false }
+    }
+}
+
+/// An error ends the run.
+impl From<Error> for Setback {
+    fn from(error: Error) -> Self {
+        Cause::Fatal(error).into()
+    }
+}

@@ -1,0 +1,216 @@
+//! One driver for every explicit Runge-Kutta tableau.
+
+mod classic;
+mod dop853;
+mod dopri5;
+mod fehlberg;
+mod scheme;
+mod tableau;
+
+use std::sync::{Arc, LazyLock};
+
+use scheme::{Estimate, Scheme, Schemes};
+pub use tableau::Tableau;
+
+use super::control::StepControl;
+use super::{Capabilities, Problem, Stepper, Trial, Verdict};
+use crate::archive::Archive;
+use crate::error::Result;
+use crate::linalg::Sum;
+
+/// An explicit Runge-Kutta method.
+///
+/// Every one runs with a fixed or an adaptive step: a method without an embedded estimate takes
+/// each adaptive step both whole and as two halves. Dense output has the method's own global
+/// order, and the evaluations that it needs are made only in steps that are sampled.
+#[derive(Clone)]
+pub struct ExplicitRk {
+    schemes: Arc<Schemes>,
+    /// The stages' rates, the rate at the end, and those that only dense output needs.
+    rates: Vec<Vec<f64>>,
+    dense_terms: Vec<(usize, f64)>,
+    has_dense_rates: bool,
+    control: StepControl,
+}
+
+macro_rules! stock_methods {
+    ($($(#[$doc:meta])* $name:ident = $tableau:path;)*) => {$(
+        $(#[$doc])*
+        pub fn $name() -> Self {
+            static SCHEMES: LazyLock<Arc<Schemes>> = LazyLock::new(|| Schemes::new($tableau()));
+            Self::with_schemes(SCHEMES.clone())
+        }
+    )*};
+}
+
+impl ExplicitRk {
+    /// The method of a tableau of your own.
+    pub fn new(tableau: Tableau) -> Self {
+        Self::with_schemes(Schemes::new(tableau))
+    }
+
+    stock_methods! {
+        /// Euler's method, of order 1.
+        euler = classic::euler;
+        /// Heun's method, of order 2.
+        heun = classic::heun;
+        /// The classical method of order 4.
+        rk4 = classic::rk4;
+        /// Fehlberg's 4(5) pair, advancing at order 5.
+        rkf45 = fehlberg::rkf45;
+        /// Fehlberg's 7(8) pair, advancing at order 8.
+        rkf78 = fehlberg::rkf78;
+        /// Dormand and Prince's 5(4) pair.
+        dopri5 = dopri5::tableau;
+        /// Dormand and Prince's method of order 8, as in Hairer's DOP853.
+        dop853 = dop853::tableau;
+    }
+
+    fn with_schemes(schemes: Arc<Schemes>) -> Self {
+        Self {
+            schemes,
+            rates: Vec::new(),
+            dense_terms: Vec::new(),
+            has_dense_rates: false,
+            control: StepControl::default(),
+        }
+    }
+}
+
+/// Evaluates `stages`, the first of which has the index `first`.
+fn run_stages(
+    problem: &mut Problem,
+    stages: &[scheme::Stage],
+    first: usize,
+    rates: &mut [Vec<f64>],
+) -> Trial<()> {
+    for (index, stage) in (first..).zip(stages) {
+        let (vectors, rest) = rates.split_at_mut(index);
+        let sum = Sum { scale: problem.step_size(), terms: &stage.terms, vectors };
+        problem.rate_at_sum(stage.fraction, sum, &mut rest[0])?;
+    }
+    Ok(())
+}
+
+fn error_of(estimate: &Estimate, problem: &mut Problem, vectors: &[Vec<f64>]) -> f64 {
+    let scale = problem.step_size();
+    let mut norm = |terms| problem.with_sum(Sum { scale, terms, vectors }, Problem::error_norm);
+    let blended = estimate.blend.as_ref().map_or(0.0, |[fine, coarse]| {
+        let (coarse, fine) = (norm(coarse), norm(fine));
+        if fine == 0.0 { 0.0 } else { fine * (fine / fine.hypot(0.1 * coarse)) }
+    });
+    let plain = if estimate.plain.is_empty() { 0.0 } else { norm(&estimate.plain) };
+    if blended > plain || blended.is_nan() { blended } else { plain }
+}
+
+impl Stepper for ExplicitRk {
+    fn name(&self) -> &str {
+        self.schemes.tableau.name()
+    }
+
+    fn capabilities(&self) -> Capabilities {
+        Capabilities::of_order(self.schemes.tableau.order()).adaptive()
+    }
+
+    fn restart(&mut self, problem: &Problem) {
+        let count = self.schemes.select(problem.is_adaptive()).rate_count();
+        self.rates.resize_with(count, Vec::new);
+        self.rates.iter_mut().for_each(|rate| rate.resize(problem.dimension(), 0.0));
+        self.dense_terms.clear();
+        self.dense_terms.reserve(count);
+        self.control = StepControl::default();
+    }
+
+    fn attempt(&mut self, problem: &mut Problem) -> Trial<Verdict> {
+        let scheme: &Scheme = self.schemes.select(problem.is_adaptive());
+        let end = scheme.end_index();
+        self.has_dense_rates = false;
+        problem.start_rate(&mut self.rates[0])?;
+        run_stages(problem, &scheme.stages, 1, &mut self.rates)?;
+        let scale = problem.step_size();
+        problem.propose_sum(Sum { scale, terms: &scheme.weights, vectors: &self.rates })?;
+
+        let estimate = scheme.estimate.as_ref().filter(|_| problem.is_adaptive());
+        let needs_end_first = estimate.is_some_and(|estimate| estimate.reads(end));
+        if needs_end_first {
+            problem.end_rate(&mut self.rates[end])?;
+        }
+        let verdict = estimate.map_or(Verdict::accept(), |estimate| {
+            let error = error_of(estimate, problem, &self.rates);
+            self.control.judge_explicit(error, estimate.power, problem.is_retry())
+        });
+        if verdict.is_accepted && !needs_end_first {
+            problem.end_rate(&mut self.rates[end])?;
+        }
+        Ok(verdict)
+    }
+
+    fn accepted(&mut self, _: &Problem) {
+        self.control.accepted();
+    }
+
+    fn interpolate(&mut self, problem: &mut Problem, fraction: f64, out: &mut [f64]) -> Trial<()> {
+        let scheme = self.schemes.select(problem.is_adaptive());
+        if !self.has_dense_rates {
+            run_stages(problem, &scheme.dense_stages, scheme.end_index() + 1, &mut self.rates)?;
+            self.has_dense_rates = true;
+        }
+        scheme.dense_terms(fraction, &mut self.dense_terms);
+        Sum { scale: problem.step_size(), terms: &self.dense_terms, vectors: &self.rates }
+            .write(out);
+        Ok(())
+    }
+
+    fn save(&self) -> Result<Archive> {
+        Archive::new(&self.control)
+    }
+
+    fn load(&mut self, history: &Archive) -> Result<()> {
+        self.control = history.read()?;
+        Ok(())
+    }
+
+    fn settings(&self) -> Option<Archive> {
+        Archive::new(&self.schemes.tableau).ok()
+    }
+}
+
+impl std::fmt::Debug for ExplicitRk {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_tuple("ExplicitRk").field(&self.name()).finish()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::stepper::order::order_of;
+
+    #[test]
+    fn stock_tableaus_and_their_estimates_have_the_stated_orders() {
+        let cases: [(Tableau, u32, &[u32]); 7] = [
+            (classic::euler(), 1, &[1]),
+            (classic::heun(), 2, &[1]),
+            (classic::rk4(), 4, &[4]),
+            (fehlberg::rkf45(), 5, &[4]),
+            (fehlberg::rkf78(), 8, &[7, 5, 4]),
+            (dopri5::tableau(), 5, &[4]),
+            (dop853::tableau(), 8, &[5, 3]),
+        ];
+        for (tableau, order, embedded_orders) in cases {
+            assert_eq!(tableau.order(), order);
+            assert_eq!(order_of(&tableau.rows, &tableau.weights, 10), order, "{}", tableau.name);
+            let tableau = if tableau.has_estimate() { tableau } else { tableau.doubled() };
+            let rows = [tableau.rows.clone(), vec![tableau.weights.clone()]].concat();
+            let estimates = tableau.error.iter().chain(tableau.blend.iter().flatten());
+            let found: Vec<u32> = estimates
+                .map(|error| {
+                    let weight = |j| tableau.weights.get(j).unwrap_or(&0.0);
+                    let other = error.iter().enumerate().map(|(j, e)| weight(j) - e);
+                    order_of(&rows, &other.collect::<Vec<_>>(), 10).min(order)
+                })
+                .collect();
+            assert_eq!(found, embedded_orders, "{}", tableau.name);
+        }
+    }
+}

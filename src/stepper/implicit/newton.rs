@@ -1,0 +1,252 @@
+//! What the implicit methods share: when to renew the matrix, and when Newton has converged.
+
+use serde::{Deserialize, Serialize};
+
+use crate::error::{Error, ErrorKind, Number};
+use crate::stepper::{Problem, Trial, Verdict};
+
+/// When an implicit method evaluates the Jacobian anew.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub enum JacobianUpdate {
+    /// At every Newton iteration.
+    EveryIteration,
+    /// At the start of every step.
+    EveryStep,
+    /// Only for the first step and when the step size changes.
+    Never,
+    /// After Newton has failed or converged slowly. A new step size only factors again.
+    #[default]
+    Automatic,
+}
+
+/// The settings of Newton's method, which every implicit stepper has.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct NewtonSettings {
+    max_iterations: u32,
+    jacobian_update: JacobianUpdate,
+    step_control: bool,
+    accept_terminated: bool,
+}
+
+impl Default for NewtonSettings {
+    fn default() -> Self {
+        Self {
+            max_iterations: 7,
+            jacobian_update: JacobianUpdate::default(),
+            step_control: true,
+            accept_terminated: true,
+        }
+    }
+}
+
+impl NewtonSettings {
+    /// The most iterations for one system of equations: 7 by default, and at least 1.
+    #[must_use]
+    pub fn max_iterations(self, max_iterations: u32) -> Self {
+        Self { max_iterations, ..self }
+    }
+
+    /// When the Jacobian is evaluated anew.
+    #[must_use]
+    pub fn jacobian_update(self, jacobian_update: JacobianUpdate) -> Self {
+        Self { jacobian_update, ..self }
+    }
+
+    /// Whether a failure to converge leads to a retry, with a fresh matrix or a shorter step. On
+    /// by default. Off, with a fixed step, the work of a step is bounded, as real time needs.
+    #[must_use]
+    pub fn step_control(self, step_control: bool) -> Self {
+        Self { step_control, ..self }
+    }
+
+    /// Without step control, whether a finite result that has not converged is used, counted and
+    /// warned of (the default), or ends the run.
+    #[must_use]
+    pub fn accept_terminated(self, accept_terminated: bool) -> Self {
+        Self { accept_terminated, ..self }
+    }
+}
+
+/// What is known of the matrix and of how fast Newton converges with it.
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+pub(in crate::stepper) struct History {
+    has_jacobian: bool,
+    /// It was evaluated in the step being tried.
+    jacobian_is_fresh: bool,
+    wants_jacobian: bool,
+    /// The step size, or what stands for it, that the factors are for.
+    factored_for: Option<f64>,
+    /// The last ratio of one update's size to the one before.
+    contraction: Option<f64>,
+}
+
+/// The result of one iteration.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Progress {
+    Converged,
+    Continuing,
+    Failed,
+}
+
+#[derive(Clone, Debug, Default)]
+pub(super) struct Newton {
+    pub settings: NewtonSettings,
+    pub history: History,
+    iteration: u32,
+    last_norm: f64,
+}
+
+/// A contraction above which a new Jacobian pays for itself.
+const SLOW: f64 = 0.1;
+
+impl Newton {
+    pub fn restart(&mut self) {
+        self.history = History::default();
+    }
+
+    pub fn accepted(&mut self) {
+        self.history.jacobian_is_fresh = false;
+    }
+
+    /// Renews the Jacobian if the strategy says so, and calls `factor` if the factors are not for
+    /// this Jacobian and `size`.
+    pub fn prepare(
+        &mut self,
+        problem: &mut Problem,
+        size: f64,
+        factor: impl FnOnce(&mut Problem) -> Trial<()>,
+    ) -> Trial<()> {
+        let history = &mut self.history;
+        // Landing on a target changes a fixed step in its last digits.
+        let is_factored = history.factored_for.is_some_and(|old| (old - size).abs() <= 1e-9 * size);
+        let is_due = match self.settings.jacobian_update {
+            JacobianUpdate::EveryIteration | JacobianUpdate::EveryStep => true,
+            JacobianUpdate::Never => !is_factored,
+            JacobianUpdate::Automatic => history.wants_jacobian,
+        };
+        if !history.has_jacobian || (is_due && !history.jacobian_is_fresh) {
+            *history = History::default();
+            problem.update_jacobian()?;
+            (history.has_jacobian, history.jacobian_is_fresh) = (true, true);
+        } else if is_factored {
+            return Ok(());
+        }
+        history.factored_for = None;
+        factor(problem)?;
+        history.factored_for = Some(size);
+        Ok(())
+    }
+
+    pub fn begin_solve(&mut self) {
+        self.iteration = 0;
+    }
+
+    /// Renews the matrix at the present iterate, if the strategy says so.
+    pub fn before_iteration(
+        &mut self,
+        problem: &mut Problem,
+        (fraction, displacement): (f64, &[f64]),
+        factor: impl FnOnce(&mut Problem) -> Trial<()>,
+    ) -> Trial<()> {
+        if self.settings.jacobian_update == JacobianUpdate::EveryIteration && self.iteration > 0 {
+            // A retry must not start from the matrix of an iterate that went astray.
+            self.history.has_jacobian = false;
+            problem.update_jacobian_at(fraction, displacement)?;
+            factor(problem)?;
+        }
+        Ok(())
+    }
+
+    /// Judges an iteration by the `norm` of its update. It has converged when the error that is
+    /// left, estimated from the contraction, is below `tolerance`.
+    pub fn judge(
+        &mut self,
+        problem: &mut Problem,
+        update: &[f64],
+        norm: f64,
+        tolerance: f64,
+    ) -> Trial<Progress> {
+        problem.step.stats.newton_iterations += 1;
+        self.iteration += 1;
+        let previous = std::mem::replace(&mut self.last_norm, norm);
+        let contraction = match (self.iteration, self.history.contraction) {
+            // What an earlier solve measured is trusted less each time, until it is measured again.
+            (1, old) => old.map_or(0.9, |old| old.max(1e-8).powf(0.8)),
+            _ => norm / previous,
+        };
+        self.history.contraction = Some(contraction.min(0.9));
+        let left = norm * contraction / (1.0 - contraction);
+        let has_converged = norm == 0.0 || (contraction < 1.0 && left <= tolerance);
+        if has_converged {
+            self.history.wants_jacobian |= self.iteration > 2 && contraction > SLOW;
+            return Ok(Progress::Converged);
+        }
+        let remaining = self.settings.max_iterations.saturating_sub(self.iteration);
+        let is_hopeless = self.iteration > 1
+            && self.settings.step_control
+            && self.settings.jacobian_update != JacobianUpdate::EveryIteration
+            && (contraction >= 1.0 || left * contraction.powf(f64::from(remaining)) > tolerance);
+        if remaining > 0 && norm.is_finite() && !is_hopeless {
+            return Ok(Progress::Continuing);
+        }
+        if norm <= 8.0 * f64::EPSILON * problem.size_of_states() {
+            return Ok(Progress::Converged);
+        }
+        self.give_up(problem, update, tolerance)
+    }
+
+    /// After a failure: `None` to try the same step with a fresh Jacobian, or else the rejection.
+    pub fn after_failure(&mut self) -> Option<Verdict> {
+        let can_renew = self.settings.jacobian_update == JacobianUpdate::Automatic
+            && !self.history.jacobian_is_fresh;
+        self.history.contraction = None;
+        (!can_renew).then_some(Verdict::reject(0.4))
+    }
+
+    /// Keeps the step when a small gain would not pay for new factors.
+    pub fn hold(&self, verdict: Verdict) -> Verdict {
+        let keeps_matrix = !self.history.wants_jacobian
+            && matches!(
+                self.settings.jacobian_update,
+                JacobianUpdate::Automatic | JacobianUpdate::Never
+            );
+        match verdict.factor {
+            Some(1.0..1.2) if verdict.is_accepted && keeps_matrix => Verdict::accept_and_scale(1.0),
+            _ => verdict,
+        }
+    }
+
+    fn give_up(
+        &mut self,
+        problem: &mut Problem,
+        update: &[f64],
+        tolerance: f64,
+    ) -> Trial<Progress> {
+        problem.step.stats.newton_failures += 1;
+        problem.blame(update);
+        self.history.wants_jacobian = true;
+        if self.settings.step_control {
+            return Ok(Progress::Failed);
+        }
+        let (iterations, norm) = (self.iteration, Number(self.last_norm));
+        let report = format_args!(
+            "Newton did not converge in {iterations} iterations: the last update has the norm \
+             {norm}, against {tolerance}"
+        );
+        if !(self.settings.accept_terminated && self.last_norm.is_finite()) {
+            return Err(Error::new(ErrorKind::NoConvergence, report.to_string())
+                .with_help("shorten the step, allow more iterations, or turn step control on")
+                .into());
+        }
+        problem.step.stats.terminated_solves += 1;
+        if problem.step.stats.terminated_solves == 1 {
+            log::warn!(
+                "at t = {} {report}; such steps are used and counted",
+                Number(problem.time())
+            );
+        }
+        Ok(Progress::Converged)
+    }
+}

@@ -1,0 +1,39 @@
+//! Steppers by name.
+
+use super::{DiagonallyImplicit, ExplicitRk, Stepper};
+use crate::error::{Error, Result};
+
+type Method = (&'static str, fn() -> Box<dyn Stepper>);
+
+const METHODS: &[Method] = &[
+    ("auto", || ExplicitRk::dopri5().into()),
+    ("euler", || ExplicitRk::euler().into()),
+    ("heun", || ExplicitRk::heun().into()),
+    ("rk4", || ExplicitRk::rk4().into()),
+    ("rkf45", || ExplicitRk::rkf45().into()),
+    ("rkf78", || ExplicitRk::rkf78().into()),
+    ("dopri5", || ExplicitRk::dopri5().into()),
+    ("dop853", || ExplicitRk::dop853().into()),
+    ("implicit-euler", || DiagonallyImplicit::euler().into()),
+    ("trapezoidal", || DiagonallyImplicit::trapezoidal().into()),
+    ("esdirk", || DiagonallyImplicit::esdirk().into()),
+];
+
+/// The names that [`named`] takes.
+pub fn method_names() -> impl Iterator<Item = &'static str> {
+    METHODS.iter().map(|(name, _)| *name)
+}
+
+/// A stock stepper with its default settings. Letter case does not matter.
+pub fn named(name: &str) -> Result<Box<dyn Stepper>> {
+    // FhSim's name for it.
+    let name = if name.eq_ignore_ascii_case("Euler1imp") { "implicit-euler" } else { name };
+    match METHODS.iter().find(|(known, _)| known.eq_ignore_ascii_case(name)) {
+        Some((_, make)) => Ok(make()),
+        None => {
+            let message = format!("there is no method `{name}`");
+            Err(Error::unknown(message, name, "the methods are", method_names())
+                .with_item("method"))
+        }
+    }
+}

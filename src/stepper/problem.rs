@@ -1,0 +1,237 @@
+//! The equations as a stepper sees them.
+
+use super::{Cause, Dynamics, Integration, Trial};
+use crate::linalg::{Sum, all_finite};
+
+/// One step of one model, in flat coordinates.
+///
+/// A stepper never sees the states. It works with *displacements* from the start of the step,
+/// vectors of [`dimension`](Self::dimension) scalars that can be added and scaled whatever the
+/// states' update policies, and with their rates of change. Times are fractions of the step, so
+/// the model is never evaluated outside it.
+///
+/// # Panics
+///
+/// If a vector passed in has another length than `dimension`.
+pub struct Problem<'a> {
+    pub(super) step: &'a mut Integration,
+    pub(super) model: &'a mut dyn Dynamics,
+}
+
+impl<'a> Problem<'a> {
+    pub(crate) fn new(step: &'a mut Integration, model: &'a mut dyn Dynamics) -> Self {
+        Self { step, model }
+    }
+
+    /// The number of scalars in a displacement or a rate.
+    pub fn dimension(&self) -> usize {
+        self.step.scratch.len()
+    }
+
+    /// The time at the start of the step.
+    pub fn time(&self) -> f64 {
+        self.step.start.time
+    }
+
+    /// The length of the step.
+    pub fn step_size(&self) -> f64 {
+        self.step.size
+    }
+
+    /// Whether the stepper must control its error, because the user has fixed no step.
+    pub fn is_adaptive(&self) -> bool {
+        self.step.is_adaptive
+    }
+
+    /// Whether a longer step from the same start has failed.
+    pub fn is_retry(&self) -> bool {
+        self.step.is_retry
+    }
+
+    /// Writes the rate at the start. It is free when the last step evaluated its end.
+    pub fn start_rate(&mut self, rate: &mut [f64]) -> Trial<()> {
+        if !self.step.start.rates_are_known {
+            self.step.load_start(self.model)?;
+        }
+        rate.copy_from_slice(&self.step.start.rates);
+        Ok(())
+    }
+
+    /// Writes the rate of `displacement` at `fraction` of the step, from 0 to 1.
+    pub fn rate(&mut self, fraction: f64, displacement: &[f64], rate: &mut [f64]) -> Trial<()> {
+        self.step.retract(displacement, self.model.trial_states());
+        self.evaluate_trial(fraction, rate)?;
+        self.step.geometry.tangent_rate(&self.step.start.states, displacement, rate);
+        Ok(())
+    }
+
+    /// Says where the step ends.
+    pub fn propose(&mut self, displacement: &[f64]) -> Trial<()> {
+        let step = &mut *self.step;
+        step.geometry.retract(&step.start.states, displacement, &mut step.end.states);
+        if !step.geometry.is_flat() {
+            step.displacement.copy_from_slice(displacement);
+        }
+        self.check_proposal()
+    }
+
+    /// Writes the rate at the proposed end. The next step gets it as its start rate for free.
+    pub fn end_rate(&mut self, rate: &mut [f64]) -> Trial<()> {
+        self.ensure_end_rate()?;
+        let step = &*self.step;
+        rate.copy_from_slice(&step.end.rates);
+        step.geometry.tangent_rate(&step.start.states, &step.displacement, rate);
+        Ok(())
+    }
+
+    /// The size of a displacement against the tolerances, at the start and at the proposed end if
+    /// there is one. Up to 1 is within them.
+    pub fn norm(&mut self, displacement: &[f64]) -> f64 {
+        let step = &mut *self.step;
+        if !std::mem::replace(&mut step.scale_is_current, true) {
+            let end = if step.is_proposed { &step.end } else { &step.start };
+            step.scale.update(&step.start.states, &end.states);
+        }
+        step.scale.norm(displacement)
+    }
+
+    /// The [`norm`](Self::norm) of an error estimate. If it is too large and the run ends for
+    /// that, the message names the worst state.
+    pub fn error_norm(&mut self, error: &[f64]) -> f64 {
+        let norm = self.norm(error);
+        if norm > 1.0 || norm.is_nan() {
+            self.blame(error);
+        }
+        norm
+    }
+
+    /// The size of a Newton `update` against the tolerances, at the start and at the first
+    /// `iterate` of this try. A state that starts at zero thus gets a relative tolerance too.
+    pub fn update_norm(&mut self, update: &[f64], iterate: &[f64]) -> f64 {
+        let step = &mut *self.step;
+        if !step.is_proposed && !std::mem::replace(&mut step.scale_is_current, true) {
+            step.geometry.retract(&step.start.states, iterate, &mut step.end.states);
+            step.scale.update(&step.start.states, &step.end.states);
+        }
+        self.norm(update)
+    }
+
+    /// Writes the displacement at `fraction` on the cubic that has the right rate at both ends.
+    pub fn hermite(&mut self, fraction: f64, displacement: &mut [f64]) -> Trial<()> {
+        let (rest, size) = (1.0 - fraction, self.step.size);
+        self.start_rate(displacement)?;
+        self.ensure_end_rate()?;
+        let step = &mut *self.step;
+        step.scratch.copy_from_slice(&step.end.rates);
+        step.geometry.tangent_rate(&step.start.states, &step.displacement, &mut step.scratch);
+        let whole = |index: usize| match step.displacement.get(index) {
+            Some(&stored) => stored,
+            None => step.end.states[index] - step.start.states[index],
+        };
+        for (index, (out, end_rate)) in displacement.iter_mut().zip(&step.scratch).enumerate() {
+            let bend = size * fraction * rest * (rest * *out - fraction * end_rate);
+            *out = bend + fraction * fraction * (3.0 - 2.0 * fraction) * whole(index);
+        }
+        Ok(())
+    }
+
+    /// A first step for a method of this order, from the rate at the start and at one point that
+    /// is within `longest` and `target` (Hairer, Nørsett and Wanner's starting step).
+    pub(crate) fn first_step(
+        &mut self,
+        order: u32,
+        longest: f64,
+        target: f64,
+        [rate, work]: &mut [Vec<f64>; 2],
+    ) -> Trial<f64> {
+        self.step.begin_try(0.0, self.time());
+        self.start_rate(rate)?;
+        let (speed, size) = (self.norm(rate), self.size_of_states());
+        let probe = if size < 1e-5 || speed < 1e-5 { 1e-6 } else { 0.01 * size / speed };
+        let probe = probe.min(longest).min(target - self.time());
+        self.step.begin_try(probe, (self.time() + probe).min(target));
+        work.iter_mut().zip(&*rate).for_each(|(work, rate)| *work = probe * rate);
+        match self.rate(1.0, work, rate) {
+            Err(setback) if setback.is_fatal() => return Err(setback),
+            Err(_) => return Ok(probe),
+            Ok(()) => {
+                rate.iter_mut().zip(&self.step.start.rates).for_each(|(new, old)| *new -= old)
+            }
+        }
+        let largest = speed.max(self.norm(rate) / probe);
+        let step = match largest > 1e-15 {
+            true => (0.01 / largest).powf(1.0 / f64::from(order + 1)),
+            false => (1e-3 * probe).max(1e-6),
+        };
+        Ok(step.min(100.0 * probe))
+    }
+
+    /// `rate` at a sum of vectors, without storing the sum where every state is Euclidean.
+    pub(super) fn rate_at_sum(&mut self, fraction: f64, sum: Sum, rate: &mut [f64]) -> Trial<()> {
+        if self.step.geometry.is_flat() {
+            sum.add_to(&self.step.start.states, self.model.trial_states());
+            return self.evaluate_trial(fraction, rate);
+        }
+        self.with_sum(sum, |problem, displacement| problem.rate(fraction, displacement, rate))
+    }
+
+    pub(super) fn propose_sum(&mut self, sum: Sum) -> Trial<()> {
+        if self.step.geometry.is_flat() {
+            sum.add_to(&self.step.start.states, &mut self.step.end.states);
+            return self.check_proposal();
+        }
+        self.with_sum(sum, Self::propose)
+    }
+
+    pub(super) fn with_sum<T>(&mut self, sum: Sum, then: impl FnOnce(&mut Self, &[f64]) -> T) -> T {
+        let mut scratch = std::mem::take(&mut self.step.scratch);
+        sum.write(&mut scratch);
+        let result = then(self, &scratch);
+        self.step.scratch = scratch;
+        result
+    }
+
+    pub(super) fn blame(&mut self, error: &[f64]) {
+        self.step.culprit = self.step.scale.worst(error);
+    }
+
+    /// The norm of the states themselves. Rounding errors are this times the machine epsilon.
+    pub(super) fn size_of_states(&mut self) -> f64 {
+        let mut sizes = std::mem::take(&mut self.step.scratch);
+        self.step.geometry.sizes(&self.step.start.states, &mut sizes);
+        let size = self.norm(&sizes);
+        self.step.scratch = sizes;
+        size
+    }
+
+    /// Whether the rate that the last step ended with is also this step's start rate.
+    pub(super) fn rate_carries_over(&self) -> bool {
+        self.step.geometry.is_flat() && !self.step.model_changed
+    }
+
+    pub(super) fn time_at(&self, fraction: f64) -> f64 {
+        let (start, end) = (self.step.start.time, self.step.end.time);
+        if fraction >= 1.0 { end } else { (start + fraction.max(0.0) * self.step.size).min(end) }
+    }
+
+    fn evaluate_trial(&mut self, fraction: f64, rate: &mut [f64]) -> Trial<()> {
+        (self.step.start.is_loaded, self.step.end.is_loaded) = (false, false);
+        self.step.stats.evaluations += 1;
+        self.model.evaluate(self.time_at(fraction), rate)
+    }
+
+    fn ensure_end_rate(&mut self) -> Trial<()> {
+        if self.step.end.rates_are_known { Ok(()) } else { self.step.load_end(self.model) }
+    }
+
+    fn check_proposal(&mut self) -> Trial<()> {
+        let step = &mut *self.step;
+        step.end.forget();
+        (step.is_proposed, step.scale_is_current) = (all_finite(&step.end.states), false);
+        if step.is_proposed {
+            return Ok(());
+        }
+        let state = step.end.states.iter().position(|state| !state.is_finite()).unwrap_or(0);
+        Err(Cause::StateNotFinite { state }.into())
+    }
+}

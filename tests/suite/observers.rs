@@ -1,0 +1,88 @@
+//! Output times, CSV, recordings and stopping.
+
+use simobject::prelude::*;
+
+use crate::support::*;
+
+fn ramp() -> Model {
+    ode(&[0.0, 1e-7], |_, _, dy| dy[0] = 1.0)
+}
+
+#[test]
+fn each_time_is_sampled_once_across_advances() {
+    let mut engine = Engine::builder(ramp()).build().unwrap();
+    let times = OutputTimes::at([0.1 + 0.2, 0.25, 0.25, -1.0]).and_range(0.0, 0.1, 0.4).and_range(
+        0.4,
+        0.3,
+        f64::INFINITY,
+    );
+    let recording = engine.observe(times, Recording::new()).unwrap();
+    for target in [0.0, 0.3, 0.3, 0.55, 1.0] {
+        engine.advance_to(target).unwrap();
+    }
+    assert_eq!(
+        engine.observer(recording).unwrap().times(),
+        [0.0, 0.1, 0.2, 0.25, 0.1 + 0.2, 0.4, 0.7, 1.0]
+    );
+
+    engine.reset().unwrap();
+    engine.advance_to(0.1).unwrap();
+    assert_eq!(engine.remove_observer(recording).unwrap().times(), [0.0, 0.1]);
+    assert_error(engine.observer(recording), ErrorKind::ForeignHandle, &["not attached"]);
+    assert_error(
+        engine.observe(OutputTimes::every(0.0), Recording::new()),
+        ErrorKind::InvalidSetting,
+        &["period"],
+    );
+    let unknown = engine.observe(OutputTimes::each_step(), Recording::new().columns(["ode.y"]));
+    assert_error(unknown, ErrorKind::UnknownName, &["did you mean `Y`"]);
+}
+
+#[test]
+fn a_stop_ends_the_advance_at_its_sample_and_loses_no_row() {
+    for (method, step) in methods_and_steps(1.0) {
+        let mut engine = method.on(ramp()).step(step).build().unwrap();
+        let stop =
+            |sample: &Sample| Ok(if sample.time() == 1.25 { Flow::Stop } else { Flow::Continue });
+        engine.observe(OutputTimes::every(0.25), stop).unwrap();
+        let recording = engine.observe(OutputTimes::every(0.25), Recording::new()).unwrap();
+        assert_eq!((engine.advance_to(3.0).unwrap(), engine.time()), (Outcome::Stopped, 1.25));
+        assert_close(&y(&engine)[..1], &[1.25], 1e-12, method);
+        assert_eq!(engine.observer(recording).unwrap().times().len(), 6);
+
+        assert_eq!(engine.advance_to(3.0).unwrap(), Outcome::Reached);
+        let expected: Vec<f64> = (0..=12).map(|quarters| f64::from(quarters) / 4.0).collect();
+        assert_close(
+            &engine.observer(recording).unwrap().series("ode.Y", 0).unwrap(),
+            &expected,
+            1e-12,
+            method,
+        );
+    }
+}
+
+#[test]
+fn csv_numbers_read_back_exactly_and_a_failed_run_keeps_its_rows() {
+    let model =
+        ode(&[1.0, 1e-300], |t, y, dy| dy[0] = if t > 0.55 { f64::NAN } else { y[0] / 3.0 });
+    let mut engine = Engine::builder(model).build().unwrap();
+    let csv = engine.observe(OutputTimes::every(0.1), Csv::new(Vec::new())).unwrap();
+    let recording = engine.observe(OutputTimes::every(0.1), Recording::new()).unwrap();
+    assert_error(engine.advance_to(1.0), ErrorKind::NotFinite, &[]);
+
+    let text =
+        String::from_utf8(engine.remove_observer(csv).unwrap().into_inner().unwrap()).unwrap();
+    assert!(text.starts_with("Time,ode.Y[0],ode.Y[1]\n0,1,1e-300\n0.1,"), "{text}");
+    let column: Vec<f64> =
+        text.lines().skip(1).map(|row| row.split(',').nth(1).unwrap().parse().unwrap()).collect();
+    assert_eq!(column.len(), 6);
+    assert_eq!(column, engine.observer(recording).unwrap().series("ode.Y", 0).unwrap());
+}
+
+#[test]
+fn a_full_disk_is_an_error() {
+    let mut engine = Engine::builder(ramp()).build().unwrap();
+    let small_disk = std::io::Cursor::new([0_u8; 40]);
+    engine.observe(OutputTimes::every(0.1), Csv::new(small_disk)).unwrap();
+    assert_error(engine.advance_to(1.0), ErrorKind::Io, &["cannot write"]);
+}
