@@ -35,6 +35,13 @@ fn dependent(count: usize, add: impl Fn(&mut Model, &str) -> Result<()>) -> Resu
     Ok(engine)
 }
 
+/// Set-up and twenty steps of a chain of steel springs.
+fn stiff_run(count: usize) -> Result<Engine> {
+    let mut engine = Engine::builder(chain(count / 2, [1e8, 0.99, 1e4])?).method("bdf").build()?;
+    engine.advance_within(1.0, Budget::new().steps(20))?;
+    Ok(engine)
+}
+
 type Workload = fn(usize) -> Result<Engine>;
 
 fn time(workload: Workload, count: usize) -> Duration {
@@ -44,12 +51,19 @@ fn time(workload: Workload, count: usize) -> Duration {
 }
 
 fn main() {
-    let workloads: [(&str, Workload); 3] =
-        [("set-up/filters", filters), ("set-up/gains", gains), ("set-up/springs", springs)];
+    let workloads: [(&str, Workload); 4] = [
+        ("set-up/filters", filters),
+        ("set-up/gains", gains),
+        ("set-up/springs", springs),
+        ("run/stiff", stiff_run),
+    ];
     let mut criterion = Criterion::default().sample_size(10).configure_from_args();
     for (name, workload) in workloads {
         criterion.bench_function(name, |bencher| bencher.iter_with_large_drop(|| workload(10_000)));
         let ratio = median_ratio(7, || time(workload, 100_000), || time(workload, 10_000));
         println!("{name}: 100,000 objects take {ratio:.1} times as long as 10,000");
+        let peak =
+            |count| allocation_counter::measure(|| drop(workload(count))).bytes_max / count as u64;
+        println!("{name}: at most {} and {} bytes an object", peak(100_000), peak(10_000));
     }
 }

@@ -39,6 +39,8 @@ pub enum ErrorKind {
     InitialConditions,
     /// A hook read something that it had not declared.
     UndeclaredDependency,
+    /// A block of a Jacobian is missing or wrong.
+    Jacobian,
     /// A derivative or a state is NaN or infinite.
     NotFinite,
     /// An object rejected a point that the run cannot avoid.

@@ -23,6 +23,7 @@
 //!
 //! The feature `cli` adds the command line, as a binary and as a function for your own.
 
+pub mod analysis;
 mod archive;
 #[cfg(feature = "cli")]
 pub mod cli;
@@ -55,8 +56,9 @@ pub mod prelude {
         error::{Error, ErrorKind, Result},
         model::Model,
         object::{
-            Boundary, Common, Creator, Derivatives, FinalSetup, InitialConditions, Input, Memory,
-            Output, Outputs, Point, Position, Resource, Setup, SimObject, State, Velocity,
+            Boundary, Common, Creator, Derivatives, FinalSetup, InitialConditions, Input, Jacobian,
+            Memory, Output, Outputs, Pattern, Point, Position, Resource, Setup, SimObject, State,
+            Velocity,
         },
         output::{Csv, Recording},
     };

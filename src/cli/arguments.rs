@@ -20,7 +20,7 @@ pub(super) struct Arguments {
 pub(super) enum Command {
     /// Run a scenario and write its CSV
     Run(RunArguments),
-    /// Check a scenario without running it
+    /// Check a scenario's wiring, initial conditions and Jacobian hooks
     Check(ScenarioArguments),
     /// List the object types
     List,

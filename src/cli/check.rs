@@ -9,11 +9,14 @@ pub(super) fn check(arguments: &ScenarioArguments, catalog: &Catalog) -> Result<
     let mut engine = arguments.prepare(catalog).map_err(Failure::Input)?.engine;
     // An advance of zero evaluates the initial state.
     engine.advance_to(engine.time()).map_err(Failure::Input)?;
+    let report = crate::analysis::check_jacobians(&mut engine).map_err(Failure::Input)?;
+    let entries = report.entries_compared;
+    report.into_result().map_err(Failure::Input)?;
     let (objects, states) =
         (engine.signals().objects().len(), engine.registry().buffer(Buffer::State).len());
     let file = arguments.path().display();
     print(&format!(
-        "{file}: ok (objects: {objects}, state scalars: {states}, method: {})\n",
+        "{file}: ok (objects: {objects}, state scalars: {states}, Jacobian entries: {entries}, method: {})\n",
         engine.method()
     ))
     .map_err(Failure::Run)

@@ -116,8 +116,8 @@ impl Engine {
         }
         let mut is_spent = allowance.is_spent(&self.integration.stats);
         while self.time() != target {
-            if target.is_finite() && target - self.time() <= slack(target, self.time()) {
-                // Rounding, and no step.
+            let rounding = slack(self.time(), self.time()).min(1e-6 * self.integration.size);
+            if target - self.time() <= rounding {
                 self.integration.end.time = target;
                 self.integration.end.forget();
                 self.sizer.landed(target);
@@ -129,7 +129,9 @@ impl Engine {
             self.take_step(target)?;
             let sampled = self.sample_step();
             is_spent = allowance.is_spent(&self.integration.stats);
-            let is_last = is_spent || target - self.time() <= slack(self.time(), self.time());
+            let is_last = is_spent
+                || !matches!(sampled, Ok(Flow::Continue))
+                || target - self.time() <= slack(self.time(), self.time());
             let finished = self.finish_step(is_last);
             if sampled.and_then(|flow| finished.map(|()| flow))? == Flow::Stop {
                 return Ok(Outcome::Stopped);
@@ -165,7 +167,7 @@ impl Engine {
             self.needs_restart = true;
             return Err(error.at_time(self.time()));
         }
-        self.stepper.accepted(&Problem::new(&mut self.integration, &mut self.system));
+        self.stepper.accepted(&mut Problem::new(&mut self.integration, &mut self.system));
         self.integration.stats.steps += 1;
         self.integration.model_changed = false;
         self.has_last_step = true;

@@ -4,7 +4,7 @@ use super::Engine;
 use super::host::{Original, check_time};
 use super::sizer::{Sizer, StepLimits};
 use crate::error::Result;
-use crate::model::{HookUsers, Model};
+use crate::model::{HookUsers, JacobianPolicy, Model};
 use crate::object::Shadow;
 use crate::object::store::StepHook;
 use crate::registry::{Buffer, Norm, Tolerances, unique_id};
@@ -27,6 +27,7 @@ pub struct EngineBuilder {
     absolute_tolerance: f64,
     state_tolerances: Vec<(String, f64, f64)>,
     norm: Norm,
+    jacobian_policy: JacobianPolicy,
 }
 
 impl EngineBuilder {
@@ -40,6 +41,7 @@ impl EngineBuilder {
             absolute_tolerance: Tolerances::default().absolute(),
             state_tolerances: Vec::new(),
             norm: Norm::default(),
+            jacobian_policy: JacobianPolicy::default(),
         }
     }
 
@@ -102,6 +104,11 @@ impl EngineBuilder {
         Self { norm, ..self }
     }
 
+    /// Chooses where the blocks of the Jacobian come from. The default is hybrid.
+    pub fn jacobian_policy(self, jacobian_policy: JacobianPolicy) -> Self {
+        Self { jacobian_policy, ..self }
+    }
+
     /// Sets the time at which the run starts. The default is 0.
     pub fn start_time(self, start_time: f64) -> Self {
         Self { start_time, ..self }
@@ -118,7 +125,8 @@ impl EngineBuilder {
         check_time("start time", self.start_time)?;
         let tolerances = Tolerances::new(self.relative_tolerance, self.absolute_tolerance)?;
 
-        let (system, mut registry) = self.model.into_system(self.start_time)?;
+        let (mut system, mut registry) = self.model.into_system(self.start_time)?;
+        system.plan.jacobian_policy = self.jacobian_policy;
         registry.set_tolerances(tolerances);
         registry.set_norm(self.norm);
         for (state, relative, absolute) in &self.state_tolerances {

@@ -7,12 +7,12 @@ use super::sizer::{Sizer, StepLimits};
 use super::{Engine, SignalName};
 use crate::error::{Error, ErrorKind, Number, Result};
 use crate::linalg::same_bits;
-use crate::model::{HookUsers, Origin, PortRef, Replacement, System};
+use crate::model::{Found, HookUsers, JacobianPolicy, Origin, PortRef, Replacement, System};
 use crate::object::interface::Space;
 use crate::object::store::StepHook;
 use crate::object::{MemoryCell, SimObject};
 use crate::registry::{Buffer, Tolerances};
-use crate::stepper::{Capabilities, Stats, Stepper};
+use crate::stepper::{Capabilities, Dynamics, Stats, Stepper};
 
 pub(super) fn check_time(name: &str, time: f64) -> Result<()> {
     if time.is_finite() {
@@ -59,20 +59,9 @@ impl Engine {
     /// summed and has no wire.
     pub fn set_input(&mut self, input: impl SignalName, values: &[f64]) -> Result<()> {
         let found = self.signals().expect(Space::Input, input)?.found;
-        let plan = &mut self.system.plan;
-        plan.directory.check_values(found.port, values)?;
-        let count = plan.directory.ports(&found).len();
-        for position in 0..count {
-            let port = plan.directory.ports(&found)[position];
-            if plan.constant(port).is_none() {
-                let message = format!("`{}` is wired to an output", plan.directory.path(port));
-                return Err(plan.directory.port_error(port, ErrorKind::AlreadyWired, message).with_help(
-                    "only a constant can be changed; a summed input can have one beside its wires, \
-                     from `Model::set_input`",
-                ));
-            }
-        }
-        for position in 0..count {
+        self.system.plan.directory.check_values(found.port, values)?;
+        self.check_constant(found)?;
+        for position in 0..self.system.plan.directory.ports(&found).len() {
             let port = self.system.plan.directory.ports(&found)[position];
             let Some((offset, origin)) = self.system.plan.constant(port) else { continue };
             if *origin == Origin::Default {
@@ -119,11 +108,14 @@ impl Engine {
 
     /// Replaces an object with one made from other parameters, which must declare the same states
     /// and ports. States and memory go on as they are. It is always a jump.
+    ///
+    /// Other objects see a resource that it publishes anew, but keep what they copied at set-up.
     pub fn reconfigure<T: SimObject>(&mut self, object: &str, params: T::Params) -> Result<()> {
         self.replace_object::<T>(object, params, |_, _| false)
     }
 
-    /// As [`reconfigure`](Self::reconfigure), but no jump if the new object equals the old.
+    /// As [`reconfigure`](Self::reconfigure), but no jump if the new object equals the old and
+    /// publishes no constant resource, which cannot be compared.
     pub fn reconfigure_if_changed<T: SimObject + PartialEq>(
         &mut self,
         object: &str,
@@ -168,7 +160,9 @@ impl Engine {
     /// memory and counters, and whatever the host has changed. Observers stay attached. No storage
     /// moves, and no set-up hook runs again.
     pub fn reset(&mut self) -> Result<()> {
-        let (original, System { plan, workspace }) = (&mut self.original, &mut self.system);
+        let (original, System { plan, workspace, implicit, .. }) =
+            (&mut self.original, &mut self.system);
+        implicit.iter_mut().for_each(|implicit| implicit.matrix.forget_pivots());
         original.objects.drain().for_each(|(_, mut object)| plan.exchange(&mut object));
         for input in original.defaulted_inputs.drain(..) {
             plan.constant(input).into_iter().for_each(|(_, origin)| *origin = Origin::Default);
@@ -189,6 +183,8 @@ impl Engine {
         self.pre_ode_users = HookUsers::new(StepHook::PreOde, plan);
         self.accepted_step_users = HookUsers::new(StepHook::AcceptedStep, plan);
         self.checks_ends = false;
+        self.integration.size = 0.0;
+        self.integration.watch = Default::default();
         (self.integration.stats, self.last_step_stats) = (Stats::default(), Stats::default());
         self.adopt_tolerances(self.original.tolerances);
         self.observers.iter_mut().flatten().for_each(|attached| attached.observer.reset());
@@ -200,7 +196,18 @@ impl Engine {
     /// advance to report, as the host may yet change it; a fault in an object's code is not.
     pub(super) fn begin(&mut self) -> Result<()> {
         self.restart_if_needed();
-        match self.settle().map_err(|setback| self.explain(setback)) {
+        let mut evaluated = self.settle().map_err(|setback| self.explain(setback));
+        if self.stepper.capabilities().is_implicit
+            || self.system.plan.jacobian_policy == JacobianPolicy::Analytic
+        {
+            // This finds missing blocks and wrong patterns before the run.
+            evaluated = evaluated.and_then(|()| {
+                self.at_present(|system, present| {
+                    system.differentiate(present.place(None)).map(drop)
+                })
+            });
+        }
+        match evaluated {
             Err(error)
                 if !matches!(
                     error.kind(),
@@ -213,9 +220,34 @@ impl Engine {
         }
     }
 
+    /// Where the constants that an input stands for are in the workspace.
+    pub(crate) fn constant_ranges(&mut self, input: &str) -> Result<Vec<std::ops::Range<usize>>> {
+        let signal = self.signals().expect(Space::Input, input)?;
+        self.check_constant(signal.found)?;
+        let ports = self.system.plan.directory.ports(&signal.found).to_vec();
+        let starts =
+            ports.into_iter().filter_map(|port| Some(self.system.plan.constant(port)?.0 as usize));
+        Ok(starts.map(|start| start..start + signal.width()).collect())
+    }
+
+    fn check_constant(&mut self, found: Found) -> Result<()> {
+        let plan = &mut self.system.plan;
+        for position in 0..plan.directory.ports(&found).len() {
+            let port = plan.directory.ports(&found)[position];
+            if plan.constant(port).is_none() {
+                let message = format!("`{}` is wired to an output", plan.directory.path(port));
+                return Err(plan.directory.port_error(port, ErrorKind::AlreadyWired, message).with_help(
+                    "only a constant can be changed; a summed input can have one beside its wires, \
+                     from `Model::set_input`",
+                ));
+            }
+        }
+        Ok(())
+    }
+
     /// Makes the storage that a stepper needs.
     pub(super) fn prepare_for(&mut self, capabilities: Capabilities) -> Result<()> {
-        if capabilities.is_implicit { self.integration.prepare_linear_system() } else { Ok(()) }
+        if capabilities.is_implicit { self.system.prepare_matrix().map(drop) } else { Ok(()) }
     }
 
     pub(super) fn jump(&mut self) {

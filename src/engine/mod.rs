@@ -4,6 +4,7 @@ mod advance;
 mod builder;
 mod host;
 mod observer;
+mod present;
 mod read;
 mod sampling;
 mod signal;

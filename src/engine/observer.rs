@@ -3,6 +3,7 @@
 use std::any::Any;
 use std::marker::PhantomData;
 
+use super::sizer::slack;
 use super::{Engine, OutputTimes, SignalName, Signals};
 use crate::error::{Error, ErrorKind, Result};
 
@@ -88,6 +89,20 @@ pub(super) struct Attached {
     pub observer: Box<dyn Observer>,
     pub times: OutputTimes,
     pub next: Option<f64>,
+    pub last: Option<f64>,
+}
+
+impl Attached {
+    /// Its output time, if that is `time` but for rounding. It then moves on to the next, in a step
+    /// that ends at `end`.
+    pub fn take_due(&mut self, time: f64, end: f64) -> Option<f64> {
+        let due = self.next.filter(|&next| next <= time + slack(time, time))?;
+        let step_end =
+            Some(end).filter(|&end| self.times.has_each_step() && due < end - slack(end, end));
+        (self.last, self.next) =
+            (Some(due), self.times.first_after(due).into_iter().chain(step_end).reduce(f64::min));
+        Some(due)
+    }
 }
 
 fn not_attached() -> Error {
@@ -121,7 +136,12 @@ impl Engine {
         observer.start(&self.signals())?;
         self.prepare_probe();
         let next = times.first_from(self.time());
-        self.observers.push(Some(Attached { observer: Box::new(observer), times, next }));
+        self.observers.push(Some(Attached {
+            observer: Box::new(observer),
+            times,
+            next,
+            last: None,
+        }));
         Ok(ObserverId { engine: self.id, index: self.observers.len() - 1, observer: PhantomData })
     }
 

@@ -38,7 +38,7 @@ impl Engine {
     }
 
     /// The times between which [`read_at`](Self::read_at) works: those of the last step, or only
-    /// the present one after a jump or a failure.
+    /// the present one after a jump, a failure or a stop inside a step.
     pub fn last_step(&self) -> std::ops::RangeInclusive<f64> {
         let start = if self.has_last_step { self.integration.start.time } else { self.time() };
         start..=self.time()

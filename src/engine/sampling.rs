@@ -2,7 +2,7 @@
 
 use super::sizer::slack;
 use super::{Engine, Flow, Sample, Signals};
-use crate::error::Result;
+use crate::error::{Number, Result};
 use crate::model::Workspace;
 use crate::registry::Buffer;
 use crate::stepper::{Problem, Trial};
@@ -13,6 +13,14 @@ pub(super) struct Probe {
     /// The time in the last step that the workspace holds.
     pub time: Option<f64>,
     displacement: Vec<f64>,
+    has_warned: bool,
+}
+
+#[derive(Clone, Copy)]
+enum Interpolant {
+    Own,
+    Cubic,
+    Chord,
 }
 
 impl Engine {
@@ -21,6 +29,7 @@ impl Engine {
         self.probe.get_or_insert_with(|| Probe {
             workspace: Workspace::new(plan),
             time: None,
+            has_warned: false,
             displacement: vec![0.0; dimension],
         })
     }
@@ -35,19 +44,46 @@ impl Engine {
         result.map_err(|setback| self.system.plan.explain(setback).at_time(time))
     }
 
+    /// Dense output can stray where the model is not defined, although both ends of the step are
+    /// good. Cruder interpolation then stays closer to them.
     fn evaluate_inside(&mut self, time: f64, probe: &mut Probe) -> Trial<()> {
+        let mut result = self.evaluate_with(Interpolant::Own, time, probe);
+        for cruder in [Interpolant::Cubic, Interpolant::Chord] {
+            if time < self.time() && result.as_ref().is_err_and(|setback| !setback.is_fatal()) {
+                result = self.evaluate_with(cruder, time, probe);
+                if result.is_ok() && !std::mem::replace(&mut probe.has_warned, true) {
+                    log::warn!(
+                        "at t = {} the model refuses the dense output, so cruder interpolation is used there",
+                        Number(time)
+                    );
+                }
+            }
+        }
+        result
+    }
+
+    fn evaluate_with(
+        &mut self,
+        interpolant: Interpolant,
+        time: f64,
+        probe: &mut Probe,
+    ) -> Trial<()> {
         let (start, end) = (self.integration.start.time, self.integration.end.time);
         let states = &mut probe.workspace.values[..self.system.plan.constants.start];
         if time >= end {
             states.copy_from_slice(&self.integration.end.states);
         } else {
+            let (fraction, displacement) =
+                ((time - start) / (end - start), &mut probe.displacement);
             let mut problem = Problem::new(&mut self.integration, &mut self.system);
-            self.stepper.interpolate(
-                &mut problem,
-                (time - start) / (end - start),
-                &mut probe.displacement,
-            )?;
-            self.integration.retract(&probe.displacement, states);
+            match interpolant {
+                Interpolant::Own => {
+                    self.stepper.interpolate(&mut problem, fraction, displacement)?
+                }
+                Interpolant::Cubic => problem.hermite(fraction, displacement)?,
+                Interpolant::Chord => problem.chord(fraction, displacement),
+            }
+            self.integration.retract(displacement, states);
         }
         self.compute_signals(time, &mut probe.workspace)
     }
@@ -63,7 +99,9 @@ impl Engine {
     /// Samples the observers that are due at the accepted state.
     pub(super) fn sample_present(&mut self) -> Result<Flow> {
         match self.next_sample() {
-            Some(_) => self.sample(self.time()),
+            Some(_) => self
+                .load_sample(self.time())
+                .and_then(|is_present| self.deliver(self.time(), is_present)),
             None => Ok(Flow::Continue),
         }
     }
@@ -71,20 +109,27 @@ impl Engine {
     /// Samples the observers through the step just accepted. If one stops the run or fails, the
     /// step is cut back to that sample.
     pub(super) fn sample_step(&mut self) -> Result<Flow> {
-        let end = self.time();
+        let (end, mut evaluated) = (self.time(), Ok(()));
         for attached in
             self.observers.iter_mut().flatten().filter(|attached| attached.times.has_each_step())
         {
             attached.next = Some(attached.next.map_or(end, |next| next.min(end)));
         }
         while let Some(time) = self.next_sample() {
-            let flow = self.sample(time);
-            if !matches!(flow, Ok(Flow::Continue)) {
-                self.cut_back(time);
-                return flow;
+            match self.load_sample(time).map(|is_present| self.deliver(time, is_present)) {
+                Ok(Ok(Flow::Continue)) => {}
+                Ok(flow) => return evaluated.and(self.cut_back(time)).and(flow),
+                // That row does not exist. The step's others are still due, and cannot wait.
+                Err(error) => {
+                    evaluated = evaluated.and(Err(error));
+                    self.observers
+                        .iter_mut()
+                        .flatten()
+                        .for_each(|attached| _ = attached.take_due(time, end));
+                }
             }
         }
-        Ok(Flow::Continue)
+        evaluated.map(|()| Flow::Continue)
     }
 
     fn next_sample(&self) -> Option<f64> {
@@ -98,11 +143,15 @@ impl Engine {
         (next <= now + slack(now, now)).then_some(next)
     }
 
-    fn sample(&mut self, time: f64) -> Result<Flow> {
-        let is_present = time >= self.time() && self.integration.end.is_loaded;
-        if !is_present {
-            self.load_probe(time.min(self.time()))?;
+    /// True if the signals are in the main workspace, and else they are in the probe.
+    fn load_sample(&mut self, time: f64) -> Result<bool> {
+        if time >= self.time() && self.integration.end.is_loaded {
+            return Ok(true);
         }
+        self.load_probe(time.min(self.time())).map(|()| false)
+    }
+
+    fn deliver(&mut self, time: f64, is_present: bool) -> Result<Flow> {
         let workspace = match &self.probe {
             Some(probe) if !is_present => &probe.workspace,
             _ => &self.system.workspace,
@@ -110,10 +159,7 @@ impl Engine {
         let signals = Signals { engine: self.id, plan: &self.system.plan };
         let mut result = Ok(Flow::Continue);
         for attached in self.observers.iter_mut().flatten() {
-            let Some(due) = attached.next.filter(|&next| next <= time + slack(time, time)) else {
-                continue;
-            };
-            attached.next = attached.times.first_after(due);
+            let Some(due) = attached.take_due(time, self.integration.end.time) else { continue };
             let flow = attached.observer.observe(&Sample {
                 time: due,
                 values: &workspace.values,
@@ -127,25 +173,27 @@ impl Engine {
     }
 
     /// Ends the last step at `time`, whose states the probe holds.
-    fn cut_back(&mut self, time: f64) {
-        let end = self.time();
-        let states = self.system.plan.constants.start;
-        if let Some(probe) =
-            self.probe.as_ref().filter(|probe| probe.time == Some(time) && time < end)
+    fn cut_back(&mut self, time: f64) -> Result<()> {
+        let Some(probe) = self.probe.as_ref().filter(|_| time < self.integration.end.time) else {
+            return Ok(());
+        };
+        self.integration
+            .end
+            .states
+            .copy_from_slice(&probe.workspace.values[..self.system.plan.constants.start]);
+        self.registry.buffer_mut(Buffer::State).copy_from_slice(&self.integration.end.states);
+        self.integration.end.time = time;
+        self.sizer.cut_back(time);
+        self.jump();
+        for attached in
+            self.observers.iter_mut().flatten().filter(|attached| attached.times.has_each_step())
         {
-            self.integration.end.states.copy_from_slice(&probe.workspace.values[..states]);
-            self.registry.buffer_mut(Buffer::State).copy_from_slice(&self.integration.end.states);
-            self.integration.end.time = time;
-            self.sizer.cut_back(time);
-            for attached in self
-                .observers
-                .iter_mut()
-                .flatten()
-                .filter(|attached| attached.times.has_each_step())
-            {
-                attached.next = Some(time);
-            }
-            self.jump();
+            attached.next = if attached.last == Some(time) {
+                attached.times.first_after(time)
+            } else {
+                Some(time)
+            };
         }
+        self.deliver(time, false).map(drop)
     }
 }

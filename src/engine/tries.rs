@@ -19,6 +19,8 @@ impl Engine {
             let span = self.sizer.span(time, target)?;
             self.integration.begin_try(span.size, span.end);
             self.integration.culprit = None;
+            self.integration.is_shortest =
+                self.sizer.next.is_some_and(|next| next <= self.sizer.smallest(time));
             let (factor, setback) = match self.attempt() {
                 Ok(verdict) if verdict.is_accepted => {
                     self.sizer.accepted(span, verdict.factor);

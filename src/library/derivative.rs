@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::{WidthParams, check};
+use crate::object::Time;
 use crate::prelude::*;
 
 /// The last accepted point, and the quotient that led there.
@@ -38,7 +39,8 @@ impl Last {
 /// `Math/Derivative`: the difference quotient of the input since the last accepted step.
 ///
 /// At that step's own time it holds the last quotient, which at first is 0. Its accuracy follows
-/// the step and not the tolerances, so limit the step or fix it.
+/// the step and not the tolerances, so limit the step or fix it. Two in a row give a second
+/// derivative only at the ends of equal steps.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Derivative {
     /// `In`
@@ -55,6 +57,7 @@ impl SimObject for Derivative {
         let width = check::count("PortWidth", params.port_width)?;
         let (input, output) =
             (creator.input_slice("In", width)?, creator.output_slice("Out", width)?);
+        creator.set_pattern(output, input, Pattern::diagonal())?;
         let last = Last { time: None, inputs: vec![0.0; width], quotients: vec![0.0; width] };
         Ok(Self { input, output, last: creator.memory("Last", last)? })
     }
@@ -94,5 +97,16 @@ impl SimObject for Derivative {
         last.time = Some(time);
         last.inputs.copy_from_slice(inputs);
         Ok(())
+    }
+
+    #[inline]
+    fn jacobian(&self, at: &Point, jac: &mut Jacobian) {
+        let last = at.memory(self.last);
+        // At the last step's own time the quotient is held.
+        let per_time = last.elapsed(at.time()).map_or(0.0, f64::recip);
+        jac.add_diagonal(self.output, self.input, per_time);
+        for (index, (new, old)) in at.get(self.input).iter().zip(&last.inputs).enumerate() {
+            jac.add_entry(self.output, Time, (index, 0), (old - new) * per_time * per_time);
+        }
     }
 }

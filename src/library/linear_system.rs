@@ -111,4 +111,14 @@ impl SimObject for LinearSystem {
         add_product(rate, &self.a, at.get(self.state));
         add_product(rate, &self.b, at.get(self.input));
     }
+
+    #[inline]
+    fn jacobian(&self, _: &Point, jac: &mut Jacobian) {
+        jac.add(self.state, self.state, &self.a);
+        jac.add(self.state, self.input, &self.b);
+        jac.add(self.output, self.state, &self.c);
+        if let Some(d) = &self.d {
+            jac.add(self.output, self.input, d);
+        }
+    }
 }

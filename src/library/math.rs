@@ -58,9 +58,12 @@ impl SimObject for Gain {
 
     fn construct(params: GainParams, creator: &mut Creator) -> Result<Self> {
         let width = check::count("PortWidth", params.port_width)?;
+        let (input, output) =
+            (creator.input_slice("In", width)?, creator.output_slice("Out", width)?);
+        creator.set_pattern(output, input, Pattern::diagonal())?;
         Ok(Self {
-            input: creator.input_slice("In", width)?,
-            output: creator.output_slice("Out", width)?,
+            input,
+            output,
             gains: check::per_scalar("Gain", &params.gain, width, check::finite)?,
         })
     }
@@ -73,6 +76,13 @@ impl SimObject for Gain {
             *output = gain * input;
         }
     }
+
+    #[inline]
+    fn jacobian(&self, _: &Point, jac: &mut Jacobian) {
+        for (index, &gain) in self.gains.iter().enumerate() {
+            jac.add_entry(self.output, self.input, (index, index), gain);
+        }
+    }
 }
 
 type InputAndState = (Input<[f64]>, State<[f64]>);
@@ -82,6 +92,7 @@ fn input_and_state(creator: &mut Creator, width: usize) -> Result<InputAndState>
     let input = creator.input_slice("In", check::count("PortWidth", width)?)?;
     let state = creator.state_slice("Out", &vec![0.0; width])?;
     creator.expose(state)?;
+    creator.set_pattern(state, input, Pattern::diagonal())?;
     Ok((input, state))
 }
 
@@ -100,12 +111,18 @@ impl SimObject for Integrator {
 
     fn construct(params: WidthParams, creator: &mut Creator) -> Result<Self> {
         let (input, output) = input_and_state(creator, params.port_width)?;
+        creator.set_pattern(output, output, Pattern::zero())?;
         Ok(Self { input, output })
     }
 
     #[inline]
     fn ode(&self, at: &Point, dx: &mut Derivatives) {
         dx.set(self.output, at.get(self.input));
+    }
+
+    #[inline]
+    fn jacobian(&self, _: &Point, jac: &mut Jacobian) {
+        jac.add_diagonal(self.output, self.input, 1.0);
     }
 }
 
@@ -147,6 +164,7 @@ impl SimObject for LowPass {
         let ratio = check::not_negative("ConvergenceRatio", params.convergence_ratio)?;
         let (input, output) = input_and_state(creator, params.port_width)?;
         creator.leave_unset(output)?;
+        creator.set_pattern(output, output, Pattern::diagonal())?;
         Ok(Self { input, output, ratio })
     }
 
@@ -161,5 +179,11 @@ impl SimObject for LowPass {
         {
             *rate = self.ratio * (input - output);
         }
+    }
+
+    #[inline]
+    fn jacobian(&self, _: &Point, jac: &mut Jacobian) {
+        jac.add_diagonal(self.output, self.input, self.ratio);
+        jac.add_diagonal(self.output, self.output, -self.ratio);
     }
 }

@@ -3,6 +3,8 @@
 //! Axes are north, east, down, so gravity defaults to `(0, 0, 9.81)`. Quaternions are w, x, y, z.
 //! An object's ports are its public fields, for [`Model::port`](crate::Model::port).
 
+mod buoy;
+mod cable;
 mod check;
 mod derivative;
 mod linear_system;
@@ -10,15 +12,19 @@ mod math;
 mod mux;
 mod point_mass;
 mod rigid;
+mod sea;
 mod sources;
 mod spring;
 
+pub use buoy::{Buoy, BuoyParams};
+pub use cable::{LumpedCable, LumpedCableParams};
 pub use derivative::Derivative;
 pub use linear_system::{LinearSystem, LinearSystemParams};
 pub use math::{Gain, GainParams, Integrator, LowPass, LowPassParams, WidthParams};
 pub use mux::{Mux, MuxParams};
 pub use point_mass::{Body3d, Body3dParams, Mass, MassParams};
 pub use rigid::{Frame, Rigid, RigidParams};
+pub use sea::{SEA, Sea, SeaParams, Water, WaterFlow, WaterSurface};
 pub use sources::{Clock, Sine, SineParams};
 pub use spring::{LinearSpring, LinearSpringParams};
 

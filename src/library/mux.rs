@@ -65,12 +65,31 @@ impl SimObject for Mux {
             let problem = format!("is {given}, but the inputs' widths add up to {width}");
             return Err(Error::parameter("PortWidth", problem));
         }
-        Ok(Self { inputs, output: creator.output_slice("Out", width)? })
+        let (output, mut first) = (creator.output_slice("Out", width)?, 0);
+        for &input in &inputs {
+            creator.set_pattern(
+                output,
+                input,
+                Pattern::entries((0..input.width()).map(|index| (first + index, index))),
+            )?;
+            first += input.width();
+        }
+        Ok(Self { inputs, output })
     }
 
     #[inline]
     fn outputs(&self, at: &Point, out: &mut Outputs) {
         let scalars = self.inputs.iter().flat_map(|&input| at.get(input));
         out.slice(self.output).iter_mut().zip(scalars).for_each(|(output, input)| *output = *input);
+    }
+
+    #[inline]
+    fn jacobian(&self, _: &Point, jac: &mut Jacobian) {
+        let mut first = 0;
+        for &input in &self.inputs {
+            (0..input.width())
+                .for_each(|index| jac.add_entry(self.output, input, (first + index, index), 1.0));
+            first += input.width();
+        }
     }
 }

@@ -14,7 +14,20 @@ pub(super) fn translation(
     let (pos, vel) = creator.pair(pos, vel, check::positive("Mass", mass)?)?;
     creator.expose(pos)?;
     creator.expose(vel)?;
-    Ok((pos, vel, creator.summed_input("Force")?))
+    let force = creator.summed_input("Force")?;
+    creator.set_pattern(vel, force, Pattern::diagonal())?;
+    Ok((pos, vel, force))
+}
+
+/// As `translation`, for a body whose own force does not depend on its motion.
+pub(super) fn free_translation(
+    creator: &mut Creator,
+    mass: f64,
+) -> Result<(Position<Vec3>, Velocity<Vec3>, Input<Vec3>)> {
+    let (pos, vel, force) = translation(creator, mass)?;
+    creator.set_pattern(vel, pos, Pattern::zero())?;
+    creator.set_pattern(vel, vel, Pattern::zero())?;
+    Ok((pos, vel, force))
 }
 
 /// The parameters of a [`Mass`].
@@ -49,13 +62,18 @@ impl SimObject for Mass {
     type Params = MassParams;
 
     fn construct(params: MassParams, creator: &mut Creator) -> Result<Self> {
-        let (pos, vel, force) = translation(creator, params.mass)?;
+        let (pos, vel, force) = free_translation(creator, params.mass)?;
         Ok(Self { pos, vel, force })
     }
 
     #[inline]
     fn ode(&self, at: &Point, dx: &mut Derivatives) {
         dx.set_force(self.vel, at.get(self.force));
+    }
+
+    #[inline]
+    fn jacobian(&self, _: &Point, jac: &mut Jacobian) {
+        jac.add_diagonal(self.vel, self.force, 1.0);
     }
 }
 
@@ -96,7 +114,7 @@ impl SimObject for Body3d {
     type Params = Body3dParams;
 
     fn construct(params: Body3dParams, creator: &mut Creator) -> Result<Self> {
-        let (pos, vel, force) = translation(creator, params.mass)?;
+        let (pos, vel, force) = free_translation(creator, params.mass)?;
         Ok(Self {
             pos,
             vel,
@@ -108,5 +126,10 @@ impl SimObject for Body3d {
     #[inline]
     fn ode(&self, at: &Point, dx: &mut Derivatives) {
         dx.set_force(self.vel, at.get(self.force) + self.weight);
+    }
+
+    #[inline]
+    fn jacobian(&self, _: &Point, jac: &mut Jacobian) {
+        jac.add_diagonal(self.vel, self.force, 1.0);
     }
 }

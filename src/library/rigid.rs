@@ -1,9 +1,9 @@
 //! A rigid body.
 
-use nalgebra::{Matrix3, UnitQuaternion};
+use nalgebra::{Matrix3, Matrix4x3, UnitQuaternion};
 use serde::Deserialize;
 
-use super::point_mass::translation;
+use super::point_mass::free_translation;
 use super::{Vec3, check, gravity, setters};
 use crate::prelude::*;
 
@@ -67,12 +67,17 @@ pub struct Rigid {
     inertia: Matrix3<f64>,
 }
 
+/// The derivative of a quaternion's (w, x, y, z) by a small rotation about the body's axes.
+pub(super) fn turning_matrix(q: &UnitQuaternion<f64>) -> Matrix4x3<f64> {
+    0.5 * Matrix4x3::new(-q.i, -q.j, -q.k, q.w, -q.k, q.j, q.k, q.w, -q.i, -q.j, q.i, q.w)
+}
+
 impl SimObject for Rigid {
     type Params = RigidParams;
 
     fn construct(params: RigidParams, creator: &mut Creator) -> Result<Self> {
         let inertia = params.inertia_matrix()?;
-        let (pos, vel, force) = translation(creator, params.mass)?;
+        let (pos, vel, force) = free_translation(creator, params.mass)?;
         let quater = creator.state("Quater", UnitQuaternion::identity())?;
         let ang_vel = creator.state("AngVel", Vec3::zeros())?;
         let (quater, ang_vel) = creator
@@ -83,6 +88,22 @@ impl SimObject for Rigid {
         let frame =
             creator.group().reads(pos).reads(quater).reads(vel).reads(ang_vel).output("Frame")?;
         let moment = creator.summed_input("Moment")?;
+        let diagonal_from =
+            |first: usize| Pattern::entries((0..3).map(|index| (first + index, index)));
+        creator.set_pattern(frame, pos, diagonal_from(0))?;
+        creator.set_pattern(
+            frame,
+            quater,
+            Pattern::entries((3..7).flat_map(|row| (0..3).map(move |column| (row, column)))),
+        )?;
+        creator.set_pattern(frame, vel, diagonal_from(7))?;
+        creator.set_pattern(frame, ang_vel, diagonal_from(10))?;
+        creator.set_pattern(vel, quater, Pattern::zero())?;
+        creator.set_pattern(vel, ang_vel, Pattern::zero())?;
+        creator.set_pattern(vel, moment, Pattern::zero())?;
+        creator.set_pattern(ang_vel, pos, Pattern::zero())?;
+        creator.set_pattern(ang_vel, vel, Pattern::zero())?;
+        creator.set_pattern(ang_vel, force, Pattern::zero())?;
         let weight = params.mass * check::finite_vector("Gravity", params.gravity)?;
         Ok(Self { pos, quater, vel, ang_vel, frame, force, moment, weight, inertia })
     }
@@ -100,5 +121,24 @@ impl SimObject for Rigid {
         let moment = at.get(self.quater).inverse_transform_vector(&at.get(self.moment));
         dx.set_force(self.vel, at.get(self.force) + self.weight);
         dx.set_force(self.ang_vel, moment - spin.cross(&(self.inertia * spin)));
+    }
+
+    #[inline]
+    fn jacobian(&self, at: &Point, jac: &mut Jacobian) {
+        let (attitude, spin) = (at.get(self.quater), at.get(self.ang_vel));
+        let to_body = attitude.inverse().to_rotation_matrix().into_inner();
+        jac.add_diagonal(self.vel, self.force, 1.0);
+        jac.add(self.ang_vel, self.moment, &to_body);
+        jac.add(self.ang_vel, self.quater, &(to_body * at.get(self.moment)).cross_matrix());
+        jac.add(
+            self.ang_vel,
+            self.ang_vel,
+            &((self.inertia * spin).cross_matrix() - spin.cross_matrix() * self.inertia),
+        );
+        jac.add_at(self.frame, self.pos, (0, 0), &Matrix3::identity());
+        jac.add_at(self.frame, self.quater, (3, 0), &turning_matrix(&attitude));
+        jac.add_at(self.frame, self.vel, (7, 0), &Matrix3::identity());
+        jac.add_at(self.frame, self.ang_vel, (10, 0), &Matrix3::identity());
+        jac.rest_is_zero();
     }
 }

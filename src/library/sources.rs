@@ -5,6 +5,7 @@ use std::f64::consts::TAU;
 use serde::Deserialize;
 
 use super::{check, setters};
+use crate::object::Time;
 use crate::prelude::*;
 
 /// `Src/Clock`: the simulation time.
@@ -25,6 +26,11 @@ impl SimObject for Clock {
     #[inline]
     fn outputs(&self, at: &Point, out: &mut Outputs) {
         out.set(self.sim_time, at.time());
+    }
+
+    #[inline]
+    fn jacobian(&self, _: &Point, jac: &mut Jacobian) {
+        jac.add_diagonal(self.sim_time, Time, 1.0);
     }
 }
 
@@ -147,6 +153,20 @@ impl SimObject for Sine {
         for (value, wave) in out.slice(self.output).iter_mut().zip(&self.waves) {
             let angle = wave.angular_frequency * (at.time() - self.origin) + wave.phase;
             *value = if is_running { wave.bias + wave.amplitude * angle.sin() } else { wave.bias };
+        }
+    }
+
+    #[inline]
+    fn jacobian(&self, at: &Point, jac: &mut Jacobian) {
+        let running = f64::from(self.running.contains(&at.time()));
+        for (index, wave) in self.waves.iter().enumerate() {
+            let angle = wave.angular_frequency * (at.time() - self.origin) + wave.phase;
+            jac.add_entry(
+                self.output,
+                Time,
+                (index, 0),
+                running * wave.amplitude * wave.angular_frequency * angle.cos(),
+            );
         }
     }
 }

@@ -1,5 +1,6 @@
 //! A massless spring and damper between two points.
 
+use nalgebra::Matrix3;
 use serde::Deserialize;
 
 use super::{Vec3, check, setters};
@@ -84,5 +85,41 @@ impl SimObject for LinearSpring {
         let force = span * (tension * per_length);
         out.set(self.force_a, force);
         out.set(self.force_b, -force);
+    }
+
+    #[inline]
+    fn jacobian(&self, at: &Point, jac: &mut Jacobian) {
+        let (span, parting) =
+            (at.get(self.pos_b) - at.get(self.pos_a), at.get(self.vel_b) - at.get(self.vel_a));
+        let length = span.norm();
+        let (by_span, by_parting) = if length == 0.0 {
+            // Only a spring without a relaxed length is smooth here.
+            (
+                Matrix3::from_diagonal_element(if self.relaxed_length == 0.0 {
+                    self.stiffness
+                } else {
+                    0.0
+                }),
+                Matrix3::zeros(),
+            )
+        } else {
+            let along = span / length;
+            let across = (Matrix3::identity() - along * along.transpose()) / length;
+            let tension = self.stiffness * (length - self.relaxed_length)
+                + self.damping * along.dot(&parting);
+            let gradient = self.stiffness * along + self.damping * across * parting;
+            (
+                along * gradient.transpose() + tension * across,
+                self.damping * along * along.transpose(),
+            )
+        };
+        for (force, sign) in [(self.force_a, 1.0), (self.force_b, -1.0)] {
+            for (a, b, block) in
+                [(self.pos_a, self.pos_b, by_span), (self.vel_a, self.vel_b, by_parting)]
+            {
+                jac.add(force, a, &(-sign * block));
+                jac.add(force, b, &(sign * block));
+            }
+        }
     }
 }

@@ -40,6 +40,21 @@ impl<T> Lists<T> {
         self.starts.push(self.items.len());
     }
 
+    pub fn clear(&mut self) {
+        self.starts.truncate(1);
+        self.items.clear();
+    }
+
+    /// The items of all lists.
+    #[inline]
+    pub fn items(&self) -> &[T] {
+        &self.items
+    }
+
+    pub fn items_mut(&mut self) -> &mut [T] {
+        &mut self.items
+    }
+
     /// Where a list lies among all items.
     #[inline]
     pub fn range(&self, list: usize) -> std::ops::Range<usize> {

@@ -1,9 +1,17 @@
 //! Vector kernels and linear solvers.
 
+mod colouring;
 mod dense;
 mod lists;
+mod lu;
+mod scalar;
+mod shifted;
+mod sparse;
 mod vector;
 
-pub(crate) use dense::DenseLu;
+pub(crate) use colouring::colour_columns;
 pub(crate) use lists::Lists;
+pub(crate) use lu::Lu;
+pub(crate) use scalar::Complex;
+pub(crate) use shifted::Shifted;
 pub(crate) use vector::{Sum, all_finite, same_bits};

@@ -1,12 +1,14 @@
 //! One evaluation of the model: outputs in the order of the schedule, then derivatives.
 
-use super::Plan;
 use super::plan::Batch;
 use super::schedule::{Run, Work};
+use super::{Differential, Implicit, Place, Plan};
+use crate::error::Result;
+use crate::linalg::Shifted;
 use crate::linalg::all_finite;
 use crate::object::store::{Call, PointMasses};
 use crate::object::{Fault, FaultKind, Faults};
-use crate::stepper::{Cause, Dynamics, Setback, Trial};
+use crate::stepper::{Cause, Dynamics, JacobianRequest, Setback, Trial};
 
 /// The values of all signals at one point.
 pub(crate) struct Workspace {
@@ -36,6 +38,9 @@ impl Workspace {
 pub(crate) struct System {
     pub plan: Plan,
     pub workspace: Workspace,
+    /// These are made when first needed, so an explicit run pays nothing for them.
+    pub(super) differential: Option<Box<Differential>>,
+    pub implicit: Option<Box<Implicit>>,
 }
 
 impl Dynamics for System {
@@ -47,6 +52,25 @@ impl Dynamics for System {
         self.plan.compute_outputs(time, &mut self.workspace)?;
         let are_finite = self.plan.compute_rates(time, &mut self.workspace, rates)?;
         if are_finite { Ok(()) } else { Err(self.not_finite(rates)) }
+    }
+
+    fn prepare_matrix(&mut self) -> Result<&mut Shifted> {
+        let implicit = match self.implicit.take() {
+            Some(implicit) => implicit,
+            None => Box::new(Implicit::new(self, true)?),
+        };
+        Ok(&mut self.implicit.insert(implicit).matrix)
+    }
+
+    fn update_jacobian(&mut self, request: JacobianRequest) -> Trial<()> {
+        self.prepare_matrix()?;
+        let JacobianRequest { time, rates, typical, time_partial } = request;
+        let place =
+            Place { time, rates, typical, time_room: time_partial.as_ref().map(|(room, _)| *room) };
+        let mut implicit = self.implicit.take().expect("it has just been made");
+        let result = implicit.update(self, place, time_partial.map(|(_, partial)| partial));
+        self.implicit = Some(implicit);
+        result
     }
 }
 

@@ -86,6 +86,19 @@ impl Plan {
                 }
                 None => Error::new(ErrorKind::NotFinite, "a state overflows"),
             },
+            Cause::JacobianNotFinite { object } => {
+                let error = Error::new(ErrorKind::NotFinite, "its Jacobian is not finite");
+                self.directory.blame(
+                    object,
+                    error.with_help("it cannot be evaluated on either side of this point"),
+                )
+            }
+            Cause::NoConvergence { report, rate } => {
+                let scalar = self.rate_scalar(rate);
+                let message = format!("{report}; it is largest in `{}`", scalar.path);
+                about(scalar, ErrorKind::NoConvergence, message)
+                    .with_help("shorten the step, allow more iterations, or turn step control on")
+            }
             Cause::Singular { rate } => {
                 let scalar = self.rate_scalar(rate);
                 let message = format!("the matrix is singular in the column of `{}`", scalar.path);

@@ -38,8 +38,12 @@ impl Plan {
         let entry = &self.directory.objects[object];
         let (batch, faults) = (&mut self.batches[entry.batch], Faults::default());
         let row = [entry.member as u32, batch.first_state(entry.member) as u32];
-        let frame =
-            crate::object::Frame { faults: &faults, nans: &self.nans, owners: &batch.owners };
+        let frame = crate::object::Frame {
+            faults: &faults,
+            nans: &self.nans,
+            owners: &batch.owners,
+            reads_time: &batch.reads_time,
+        };
         let setup = Setup { name: &entry.name, start_time, stores: &mut self.stores };
         let mut setup = FinalSetup { setup, reader: Reader::new(states, &row, &frame) };
         let result = batch.store.final_setup(entry.member, &mut setup);

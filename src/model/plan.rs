@@ -6,10 +6,11 @@
 use std::cmp::Ordering;
 use std::ops::Range;
 use std::sync::Arc;
+use std::sync::atomic::{self, AtomicBool};
 
 use super::graph::Graph;
 use super::schedule::Schedule;
-use super::{Directory, Model, PortRef, System, Workspace};
+use super::{Directory, JacobianPolicy, Model, PortRef, System, Workspace};
 use crate::error::Result;
 use crate::object::interface::{Interface, OutputSource, Space};
 use crate::object::store::Store;
@@ -42,6 +43,7 @@ pub(crate) struct Batch {
     pub groups: Vec<u32>,
     /// The workspace offset of each input's constant.
     pub constants: Vec<Option<(u32, Origin)>>,
+    pub reads_time: AtomicBool,
 }
 
 impl Batch {
@@ -57,8 +59,17 @@ impl Batch {
         self.states.start + member * self.interface.state_len()
     }
 
+    pub fn first_rate(&self, member: usize) -> usize {
+        self.rates.start + member * self.interface.rate_len()
+    }
+
+    /// Whether any member has read the time so far.
+    pub fn reads_time(&self) -> bool {
+        self.reads_time.load(atomic::Ordering::Relaxed)
+    }
+
     pub fn frame<'a>(&'a self, faults: &'a Faults, nans: &'a [f64]) -> Frame<'a> {
-        Frame { faults, nans, owners: &self.owners }
+        Frame { faults, nans, owners: &self.owners, reads_time: &self.reads_time }
     }
 }
 
@@ -72,9 +83,15 @@ pub(crate) struct Plan {
     /// Their place in the workspace.
     pub constants: Range<usize>,
     pub scalar_limit: usize,
+    pub jacobian_policy: JacobianPolicy,
 }
 
 impl Plan {
+    /// The number of scalars in all derivatives.
+    pub fn rate_len(&self) -> usize {
+        self.batches.last().map_or(0, |batch| batch.rates.end)
+    }
+
     /// An object's batch and its place there.
     pub fn locate(&self, object: usize) -> (&Batch, usize) {
         let entry = &self.directory.objects[object];
@@ -141,6 +158,7 @@ impl Model {
             directory: std::mem::take(&mut self.directory),
             stores: std::mem::take(&mut self.stores),
             scalar_limit: self.scalar_limit,
+            jacobian_policy: JacobianPolicy::default(),
             batches,
             schedule,
         };
@@ -156,7 +174,7 @@ impl Model {
         let states = &workspace.values[..state_len];
         order.iter().try_for_each(|&object| plan.final_setup(object, start_time, states))?;
         let registry = plan.registry(states)?;
-        Ok((System { plan, workspace }, registry))
+        Ok((System { plan, workspace, differential: None, implicit: None }, registry))
     }
 
     /// Puts batches and their members in the order of the objects' names, so that no sum depends
@@ -211,6 +229,7 @@ impl Model {
                 rows: Vec::new(),
                 groups: Vec::new(),
                 constants: Vec::new(),
+                reads_time: AtomicBool::new(false),
                 interface,
                 objects,
             });

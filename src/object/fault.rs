@@ -2,9 +2,11 @@
 
 use std::borrow::Cow;
 use std::cell::Cell;
+use std::sync::atomic::AtomicBool;
 
 use super::handle::Owner;
 use super::interface::{Interface, Space};
+use super::{Column, Row};
 use crate::error::{Error, ErrorKind};
 
 #[derive(Clone, Debug)]
@@ -14,6 +16,8 @@ pub(crate) enum FaultKind {
     UndeclaredInput(usize),
     ForeignHandle,
     WrongLength { space: Space, index: usize, expected: usize, given: usize },
+    WrongBlockSize { row: Row, column: Column, expected: (usize, usize), given: (usize, usize) },
+    OutsidePattern { row: Row, column: Column, entry: (usize, usize) },
 }
 
 impl FaultKind {
@@ -37,6 +41,30 @@ impl FaultKind {
                 None => foreign(),
             },
             Self::ForeignHandle => foreign(),
+            Self::WrongBlockSize {
+                row,
+                column,
+                expected: (height, width),
+                given: (rows, columns),
+            } => {
+                let block = interface.block_name(*row, *column);
+                Error::new(
+                    ErrorKind::Jacobian,
+                    format!("it gives {rows}×{columns} for {block}, which is {height}×{width}"),
+                )
+            }
+            Self::OutsidePattern { row, column, entry: (i, j) } => {
+                let block = interface.block_name(*row, *column);
+                Error::new(
+                    ErrorKind::Jacobian,
+                    format!(
+                        "it gives row {i}, column {j} of {block}, which its declarations leave out"
+                    ),
+                )
+                .with_help(
+                    "check the index, the block's pattern, and what the output's group `reads`",
+                )
+            }
             Self::WrongLength { space, index, expected, given } => {
                 let name = interface.entry(*space, *index).0;
                 let message =
@@ -73,13 +101,15 @@ impl Faults {
     }
 }
 
-/// What the hooks of one batch need only when something goes wrong.
+/// What the hooks of one batch seldom need.
 pub(crate) struct Frame<'a> {
     pub faults: &'a Faults,
     /// As many NaNs as the widest input has scalars.
     pub nans: &'a [f64],
     /// The id of each member.
     pub owners: &'a [u32],
+    /// Set once any member has read the time. Until then no partial in time is needed.
+    pub reads_time: &'a AtomicBool,
 }
 
 /// Reports faults for one object.

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::MassForm;
+use super::{Column, MassForm, Pattern, Row};
 use crate::error::{Error, ErrorKind, Result};
 use crate::registry::Declaration;
 
@@ -72,6 +72,7 @@ pub(crate) struct Interface {
     pub outputs: Vec<OutputEntry>,
     pub groups: Vec<GroupEntry>,
     pub pairs: Vec<PairEntry>,
+    pub patterns: Vec<(Row, Column, Pattern)>,
     pub memories: Vec<(String, std::any::TypeId)>,
     pub resources: usize,
 }
@@ -127,6 +128,32 @@ impl Interface {
         is_plain
             && self.states.len() == 2
             && matches!((self.state_len(), self.rate_len()), (2, 2) | (6, 6))
+    }
+
+    /// For each derivative scalar of a position, that of its velocity.
+    pub fn velocity_of_rates(&self) -> Vec<Option<usize>> {
+        let mut velocities = vec![None; self.rate_len()];
+        for pair in &self.pairs {
+            let rates = |state: usize| self.states[state].rates.clone();
+            rates(pair.position)
+                .zip(rates(pair.velocity))
+                .for_each(|(position, velocity)| velocities[position] = Some(velocity));
+        }
+        velocities
+    }
+
+    /// Where a column of the Jacobian is among the object's states followed by its inputs. A
+    /// tangent of a state with a policy is no one scalar.
+    #[inline]
+    pub fn scalar_of_column(&self, column: usize) -> Option<usize> {
+        match self.states.get(self.states.partition_point(|state| state.rates.end <= column)) {
+            Some(state) => state
+                .declaration
+                .policy()
+                .is_none()
+                .then(|| state.scalars.start + column - state.rates.start),
+            None => Some(column - self.rate_len() + self.state_len()),
+        }
     }
 
     /// The name and width of one entry.

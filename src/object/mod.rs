@@ -5,6 +5,7 @@ mod fault;
 mod handle;
 mod initial;
 pub(crate) mod interface;
+mod jacobian;
 mod mass;
 mod memory;
 mod point;
@@ -23,6 +24,8 @@ pub use handle::{
 };
 pub use initial::InitialConditions;
 pub(crate) use initial::Readiness;
+pub(crate) use jacobian::{Blocks, Column, Row, Target};
+pub use jacobian::{Jacobian, JacobianColumn, JacobianRow, Pattern, Time};
 pub(crate) use mass::MassForm;
 pub use mass::MassMatrix;
 pub use memory::{Memory, Resource};
@@ -122,6 +125,24 @@ pub trait SimObject: Send + Sync + Sized + 'static {
     /// Computes derivatives and forces at a trial point. What it does not write is zero.
     #[inline]
     fn ode(&self, at: &Point, dx: &mut Derivatives) {}
+
+    /// Gives partial derivatives of what `outputs` and `ode` write, at a point where both have just
+    /// run. It only makes implicit methods faster: what it leaves out is found by differences.
+    ///
+    /// ```
+    /// # use simobject::prelude::*;
+    /// # struct Tank { drain: f64, level: State<f64>, inflow: Input<f64> }
+    /// # impl SimObject for Tank {
+    /// # type Params = ();
+    /// # fn construct((): (), _: &mut Creator) -> Result<Self> { unreachable!() }
+    /// fn jacobian(&self, at: &Point, jac: &mut Jacobian) {
+    ///     jac.add_diagonal(self.level, self.level, -0.5 * self.drain / at.get(self.level).sqrt());
+    ///     jac.add_diagonal(self.level, self.inflow, 1.0);
+    /// }
+    /// # }
+    /// ```
+    #[inline]
+    fn jacobian(&self, at: &Point, jac: &mut Jacobian) {}
 
     /// Runs once after each accepted step. May write memory.
     fn accepted_step(&self, at: &mut Boundary) -> Result<()> {

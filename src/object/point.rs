@@ -1,5 +1,7 @@
 //! What a hook can read.
 
+use std::sync::atomic::Ordering;
+
 use super::fault::{FaultKind, Reporter};
 use super::{Frame, Memory, Readable, Resource, Site, Stores, Value};
 
@@ -67,6 +69,10 @@ impl<'a> Point<'a> {
     /// The simulation time.
     #[inline]
     pub fn time(&self) -> f64 {
+        let reads_time = self.reader.reporter.frame.reads_time;
+        if !reads_time.load(Ordering::Relaxed) {
+            reads_time.store(true, Ordering::Relaxed);
+        }
         self.time
     }
 

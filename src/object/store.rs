@@ -3,6 +3,7 @@
 use std::any::{Any, TypeId};
 
 use super::writer::Writer;
+use super::{Blocks, Jacobian};
 use super::{
     Boundary, Derivatives, FinalSetup, Frame, InitialConditions, Outputs, Point, Reader, Setup,
     SimObject, Stores,
@@ -82,6 +83,13 @@ pub(crate) struct PointMasses<'a> {
     pub inverses: &'a [f64],
 }
 
+/// What the `jacobian` hook needs besides a `Call`, whose `out` takes the blocks' values.
+pub(crate) struct JacobianCall<'a> {
+    pub blocks: &'a Blocks,
+    /// For each object and block.
+    pub is_given: &'a mut [bool],
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum StepHook {
     PreOde,
@@ -104,6 +112,7 @@ pub(crate) trait Store: Any + Send + Sync {
 
     fn outputs(&self, group: usize, call: Call);
     fn ode(&self, call: Call);
+    fn jacobian(&self, call: Call, jacobian: JacobianCall);
     /// Gives finished derivatives, and whether the accelerations are finite.
     fn ode_of_point_masses(&self, call: Call, masses: PointMasses) -> bool;
 }
@@ -169,6 +178,13 @@ impl<T: SimObject> Store for Vec<T> {
             2 => call.for_point_masses::<T, 1>(self, masses),
             _ => call.for_point_masses::<T, 3>(self, masses),
         }
+    }
+
+    fn jacobian(&self, call: Call, JacobianCall { blocks, mut is_given }: JacobianCall) {
+        call.for_each(self, |object, at, Writer { scalars: values, reporter, .. }| {
+            let is_given = is_given.split_off_mut(..blocks.blocks.len()).unwrap_or_default();
+            object.jacobian(at, &mut Jacobian { blocks, values, is_given, reporter });
+        });
     }
 
     fn ode(&self, call: Call) {

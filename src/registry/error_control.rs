@@ -210,6 +210,10 @@ impl ErrorScale {
         }
     }
 
+    pub fn weights(&self) -> &[f64] {
+        &self.weights
+    }
+
     pub fn norm(&self, error: &[f64]) -> f64 {
         let sum = weighted_squares(error, &self.weights);
         if self.norm == Norm::RootMeanSquare || sum.is_nan() {

@@ -76,6 +76,26 @@ impl Geometry {
         }
     }
 
+    /// Turns a tangent at `old` into the one that leads from `new` to the same point. `point` has
+    /// room for any state with a policy.
+    pub fn rebase(&self, old: &[f64], new: &[f64], tangent: &mut [f64], point: &mut [f64]) {
+        for run in &self.runs {
+            let (old, new) = (&old[run.states.clone()], &new[run.states.clone()]);
+            let tangent = &mut tangent[run.tangents.clone()];
+            match &run.policy {
+                Some(policy) => {
+                    policy.retract(old, tangent, &mut point[..old.len()]);
+                    policy.local(new, &point[..old.len()], tangent);
+                }
+                None => tangent
+                    .iter_mut()
+                    .zip(old)
+                    .zip(new)
+                    .for_each(|((tangent, old), new)| *tangent += old - new),
+            }
+        }
+    }
+
     /// The magnitude that goes with each tangent scalar: its state's, or its record's largest.
     pub fn sizes(&self, states: &[f64], sizes: &mut [f64]) {
         for run in &self.runs {

@@ -8,6 +8,7 @@ use super::variables::{Field, Reading};
 use super::xml::Element;
 use crate::engine::{EngineBuilder, Signals};
 use crate::error::{Error, ErrorKind, Number, Result};
+use crate::model::JacobianPolicy;
 use crate::registry::Norm;
 
 type Apply = fn(EngineBuilder, &str) -> Result<EngineBuilder>;
@@ -84,6 +85,28 @@ impl<'a> Reading<'a> {
         Ok(Settings { reading: self, fields, times })
     }
 
+    fn jacobian_policy(&self) -> Result<JacobianPolicy> {
+        use JacobianPolicy::{Analytic, Hybrid, Numeric};
+        let Some(element) = self.only(Item::Jacobian)? else {
+            return Ok(JacobianPolicy::default());
+        };
+        let mut fields = self.fields(element)?;
+        self.refuse_rest(element, &fields, &["Policy"])?;
+        self.parse(&self.require(element, &mut fields, "Policy")?, |text| {
+            match text.to_ascii_lowercase().as_str() {
+                "analytic" | "analytical" => Ok(Analytic),
+                "hybrid" => Ok(Hybrid),
+                "numeric" | "numerical" => Ok(Numeric),
+                _ => Err(Error::unknown(
+                    format!("there is no policy `{text}`"),
+                    text,
+                    "the policies are",
+                    ["analytic", "hybrid", "numeric"],
+                )),
+            }
+        })
+    }
+
     fn only(&self, item: Item) -> Result<Option<&'a Element>> {
         let (mut elements, source) = (self.elements(item), &self.scenario.source);
         match (elements.next(), elements.next()) {
@@ -108,7 +131,7 @@ impl Settings<'_, '_> {
                 builder = self.reading.parse(field, |text| apply(builder, text))?;
             }
         }
-        Ok(builder.start_time(self.times.start))
+        Ok(builder.start_time(self.times.start).jacobian_policy(self.reading.jacobian_policy()?))
     }
 
     /// Points an error about a setting at its attribute, if the value came from there.

@@ -12,6 +12,7 @@ impl Catalog {
         let mut catalog = Self::new();
         catalog.add_signals();
         catalog.add_mechanics();
+        catalog.add_marine();
         catalog
     }
 
@@ -54,6 +55,36 @@ impl Catalog {
             .parameter("PortWidth", "if given, the sum of the inputs' widths")
             .example("NumInput", "2")
             .example("InPortWidth2", "3");
+    }
+
+    fn add_marine(&mut self) {
+        self.insert::<LumpedCable>("Cable/Lumped", true)
+            .about("A cable of point masses and segments that only pull. It starts at rest in its own equilibrium, and has drag and buoyancy if there is a sea. The per-node ports have three scalars for each of the Segments − 1 nodes between the ends. PayoutRate lengthens all segments alike.")
+            .parameter("Length", "relaxed, in m")
+            .parameter("Segments", "at least 2")
+            .parameter("MassPerLength", "in kg/m")
+            .parameter("AxialStiffness", "EA, in N")
+            .parameter("Damping", "tension per strain rate, in N·s; default 0")
+            .parameter("Gravity", GRAVITY)
+            .parameter("Diameter", "in m; default that of solid steel")
+            .parameter("NormalDrag", "on the diameter; default 1.2")
+            .parameter("TangentialDrag", "on the circumference; default 0.01")
+            .example("Length", "100")
+            .example("Segments", "10")
+            .example("AxialStiffness", "4e7");
+        self.insert::<Sea>("Env/Sea", true)
+            .about("A current and linear deep-water waves, which cables and buoys feel. Its mean surface is at z = 0. The lists have a value for each wave.")
+            .parameter("Density", "in kg/m³; default 1025")
+            .parameter("Current", "in m/s; default 0,0,0")
+            .parameter("WaveHeight", "from trough to crest, in m")
+            .parameter("WavePeriod", "in s")
+            .parameter("WaveDirectionRad", "where it travels to, from north towards east; default 0")
+            .parameter("WavePhaseRad", "default 0: a crest at the origin at t = 0");
+        self.insert::<Buoy>("Body/Buoy", true)
+            .about("A sphere in the sea, with weight, buoyancy and quadratic drag. It has no added mass and does not turn.")
+            .parameter("Mass", "in kg")
+            .parameter("Radius", "in m")
+            .parameter("DragCoefficient", "default 0.5");
     }
 
     fn add_mechanics(&mut self) {

@@ -2,7 +2,8 @@
 
 use std::borrow::Cow;
 
-use crate::error::Error;
+use crate::error::{Error, Result};
+use crate::linalg::Shifted;
 
 /// The model, as equations in flat vectors.
 pub(crate) trait Dynamics {
@@ -11,6 +12,21 @@ pub(crate) trait Dynamics {
 
     /// Evaluates at the trial states. On success every rate is finite.
     fn evaluate(&mut self, time: f64, rates: &mut [f64]) -> Trial<()>;
+
+    /// The matrix that implicit methods solve with, made if it is not there yet.
+    fn prepare_matrix(&mut self) -> Result<&mut Shifted>;
+
+    /// Gives that matrix the Jacobian at the point last evaluated. After a setback it keeps the old.
+    fn update_jacobian(&mut self, request: JacobianRequest) -> Trial<()>;
+}
+
+pub(crate) struct JacobianRequest<'a> {
+    pub time: f64,
+    pub rates: &'a [f64],
+    /// The size below which a value counts as small.
+    pub typical: f64,
+    /// How far past `time` the model may be evaluated, and where the rates' partial in time goes.
+    pub time_partial: Option<(f64, &'a mut [f64])>,
 }
 
 /// The result of something done at a trial point.
@@ -40,7 +56,15 @@ pub(crate) enum Cause {
     StateNotFinite {
         state: usize,
     },
+    JacobianNotFinite {
+        object: usize,
+    },
     Singular {
+        rate: usize,
+    },
+    /// Without step control this is fatal. `rate` is the worst.
+    NoConvergence {
+        report: String,
         rate: usize,
     },
     Fatal(Error),
@@ -49,7 +73,7 @@ pub(crate) enum Cause {
 impl Setback {
     /// Whether no shorter step can help.
     pub fn is_fatal(&self) -> bool {
-        self.is_unavoidable || matches!(self.cause, Cause::Fatal(_))
+        self.is_unavoidable || matches!(self.cause, Cause::Fatal(_) | Cause::NoConvergence { .. })
     }
 
     pub(crate) fn unavoidable(self) -> Self {

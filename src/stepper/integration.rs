@@ -1,8 +1,8 @@
 //! The two ends of the step being taken, and what is known about them.
 
-use super::linear::LinearSystem;
+use super::stiffness::StiffnessWatch;
 use super::{Dynamics, Stats, Trial};
-use crate::registry::{Buffer, ErrorScale, Geometry, StateRegistry};
+use crate::registry::{Buffer, ErrorScale, Geometry, StateRegistry, Tolerances};
 
 pub(crate) struct Endpoint {
     pub time: f64,
@@ -50,19 +50,24 @@ pub(crate) struct Integration {
     pub size: f64,
     pub is_adaptive: bool,
     pub is_retry: bool,
+    /// The step may not get shorter.
+    pub is_shortest: bool,
+    pub watch: StiffnessWatch,
     pub is_proposed: bool,
     /// Some memory has been written since the last step, so its rates no longer hold.
     pub model_changed: bool,
     /// The rate scalar most to blame for the last rejection.
     pub culprit: Option<usize>,
     pub stats: Stats,
-    pub(super) geometry: Geometry,
+    pub geometry: Geometry,
     pub(super) scale: ErrorScale,
     pub(super) scale_is_current: bool,
     /// From `start` to `end`. Kept only if some state has a policy.
     pub(super) displacement: Vec<f64>,
     pub(super) scratch: Vec<f64>,
-    pub(super) linear: Option<LinearSystem>,
+    /// Room for a state that has a policy.
+    pub(super) point: Vec<f64>,
+    pub(super) tolerances: Tolerances,
 }
 
 impl Integration {
@@ -75,21 +80,29 @@ impl Integration {
             size: 0.0,
             is_adaptive: true,
             is_retry: false,
+            is_shortest: false,
+            watch: StiffnessWatch::default(),
             is_proposed: false,
             model_changed: false,
             culprit: None,
             stats: Stats::default(),
             displacement: vec![0.0; if geometry.is_flat() { 0 } else { dimension }],
             scratch: vec![0.0; dimension],
+            point: vec![0.0; geometry.curved().map(|(run, _)| run.states.len()).max().unwrap_or(0)],
             geometry,
             scale: ErrorScale::new(registry),
             scale_is_current: false,
-            linear: None,
+            tolerances: registry.tolerances(),
         }
     }
 
     pub fn adopt_tolerances(&mut self, registry: &StateRegistry) {
-        self.scale = ErrorScale::new(registry);
+        (self.scale, self.tolerances) = (ErrorScale::new(registry), registry.tolerances());
+    }
+
+    /// The size below which the tolerances treat a value as small.
+    pub fn typical_size(&self) -> f64 {
+        (self.tolerances.absolute() / self.tolerances.relative()).clamp(1e-30, 1.0)
     }
 
     /// Makes the accepted state the start of a step. A second call undoes that.

@@ -1,90 +1,70 @@
-//! The Jacobian J and solves with (shift · I − J).
+//! The Jacobian J, and solves with (shift · I − J).
 
-use super::{Cause, Integration, Problem, Trial};
-use crate::error::{Error, ErrorKind, Result};
-use crate::linalg::DenseLu;
-
-pub(super) struct LinearSystem {
-    /// By columns.
-    jacobian: Vec<f64>,
-    factors: DenseLu,
-    point: Vec<f64>,
-    rate: Vec<f64>,
-}
-
-impl Integration {
-    /// Makes the storage that an implicit method needs.
-    pub fn prepare_linear_system(&mut self) -> Result<()> {
-        const LARGEST: usize = 10_000;
-        let size = self.scratch.len();
-        if size > LARGEST {
-            let message = format!("{size} states pass the limit of {LARGEST} for a dense Jacobian");
-            return Err(Error::new(ErrorKind::Limit, message));
-        }
-        self.linear.get_or_insert_with(|| LinearSystem {
-            jacobian: vec![0.0; size * size],
-            factors: DenseLu::new(size),
-            point: vec![0.0; size],
-            rate: vec![0.0; size],
-        });
-        Ok(())
-    }
-}
+use super::{Cause, JacobianRequest, Problem, Trial};
+use crate::linalg::Complex;
 
 impl Problem<'_> {
-    /// Evaluates the Jacobian J at the start of the step.
+    /// Evaluates the Jacobian J at the start of the step. After a setback the old one stays.
     pub fn update_jacobian(&mut self) -> Trial<()> {
-        self.difference(0.0, None)
+        self.update_at_start(None)
+    }
+
+    /// Evaluates J at the start of the step, and writes the rate's partial derivative in time.
+    pub fn update_jacobian_and_time_partial(&mut self, partial: &mut [f64]) -> Trial<()> {
+        self.update_at_start(Some((self.step.end.time - self.step.start.time, partial)))
     }
 
     /// Evaluates J at a displacement, at `fraction` of the step.
     pub fn update_jacobian_at(&mut self, fraction: f64, displacement: &[f64]) -> Trial<()> {
-        self.difference(fraction, Some(displacement))
+        let mut rates = std::mem::take(&mut self.step.scratch);
+        let result = self.rate(fraction, displacement, &mut rates).and_then(|()| {
+            self.step.stats.jacobians += 1;
+            let (time, typical) = (self.time_at(fraction), self.step.typical_size());
+            self.model.update_jacobian(JacobianRequest {
+                time,
+                rates: &rates,
+                typical,
+                time_partial: None,
+            })
+        });
+        self.step.scratch = rates;
+        result
     }
 
-    /// Factors (shift · I − J).
+    /// Factors (shift · I − J). The shift must not be zero.
     pub fn factor(&mut self, shift: f64) -> Trial<()> {
         self.step.stats.factorizations += 1;
-        let size = self.dimension();
-        let linear = self.step.linear.as_mut().ok_or_else(not_implicit)?;
-        let entries = linear.factors.entries_mut();
-        entries.iter_mut().zip(&linear.jacobian).for_each(|(entry, j)| *entry = -j);
-        entries.iter_mut().step_by(size + 1).for_each(|entry| *entry += shift);
-        linear.factors.factor().map_err(|rate| Cause::Singular { rate }.into())
+        self.model.prepare_matrix()?.factor(shift).map_err(|rate| Cause::Singular { rate }.into())
     }
 
-    /// Replaces `vector` by the solution x of (shift · I − J) x = `vector`.
+    /// Replaces `vector` by the solution x of (shift · I − J) x = `vector`, for the shift last
+    /// given to [`factor`](Self::factor).
     pub fn solve(&mut self, vector: &mut [f64]) -> Trial<()> {
         self.step.stats.solves += 1;
-        self.step.linear.as_ref().ok_or_else(not_implicit)?.factors.solve(vector);
+        self.model.prepare_matrix()?.solve(vector);
         Ok(())
     }
 
-    fn difference(&mut self, fraction: f64, at: Option<&[f64]>) -> Trial<()> {
-        self.step.stats.jacobians += 1;
-        let mut linear = self.step.linear.take().ok_or_else(not_implicit)?;
-        let LinearSystem { jacobian, point, rate, .. } = &mut linear;
-        match at {
-            Some(at) => point.copy_from_slice(at),
-            None => point.fill(0.0),
-        }
-        self.step.geometry.sizes(&self.step.start.states, &mut self.step.scratch);
-        let result = self.rate(fraction, point, rate).and_then(|()| {
-            for (index, column) in jacobian.chunks_exact_mut(point.len().max(1)).enumerate() {
-                let (old, nudge) = (point[index], 1.5e-8 * self.step.scratch[index].max(1e-3));
-                point[index] += nudge;
-                self.rate(fraction, point, column)?;
-                point[index] = old;
-                column.iter_mut().zip(&*rate).for_each(|(new, old)| *new = (*new - old) / nudge);
-            }
-            Ok(())
-        });
-        self.step.linear = Some(linear);
-        result
+    /// Factors for a complex shift. The real factors stay as they are.
+    pub fn factor_complex(&mut self, real: f64, imaginary: f64) -> Trial<()> {
+        self.step.stats.complex_factorizations += 1;
+        let factored = self.model.prepare_matrix()?.factor_complex(Complex::new(real, imaginary));
+        factored.map_err(|rate| Cause::Singular { rate }.into())
     }
-}
 
-fn not_implicit() -> Error {
-    Error::new(ErrorKind::Unsupported, "the stepper uses the Jacobian without having said so")
-        .with_help("give `Capabilities::implicit` in its `capabilities`")
+    /// As [`solve`](Self::solve), with the complex factors.
+    pub fn solve_complex(&mut self, real: &mut [f64], imaginary: &mut [f64]) -> Trial<()> {
+        self.step.stats.complex_solves += 1;
+        self.model.prepare_matrix()?.solve_complex(real, imaginary);
+        Ok(())
+    }
+
+    fn update_at_start(&mut self, time_partial: Option<(f64, &mut [f64])>) -> Trial<()> {
+        self.step.load_start(self.model)?;
+        self.step.stats.jacobians += 1;
+        let (start, typical) = (&self.step.start, self.step.typical_size());
+        let request =
+            JacobianRequest { time: start.time, rates: &start.rates, typical, time_partial };
+        self.model.update_jacobian(request).map_err(|setback| setback.unavoidable())
+    }
 }

@@ -1,12 +1,12 @@
 //! Steppers by name.
 
-use super::{DiagonallyImplicit, ExplicitRk, Stepper};
+use super::{Auto, Bdf, DiagonallyImplicit, ExplicitRk, Radau5, Rodas, Stepper};
 use crate::error::{Error, Result};
 
 type Method = (&'static str, fn() -> Box<dyn Stepper>);
 
 const METHODS: &[Method] = &[
-    ("auto", || ExplicitRk::dopri5().into()),
+    ("auto", || Auto::new().into()),
     ("euler", || ExplicitRk::euler().into()),
     ("heun", || ExplicitRk::heun().into()),
     ("rk4", || ExplicitRk::rk4().into()),
@@ -17,6 +17,9 @@ const METHODS: &[Method] = &[
     ("implicit-euler", || DiagonallyImplicit::euler().into()),
     ("trapezoidal", || DiagonallyImplicit::trapezoidal().into()),
     ("esdirk", || DiagonallyImplicit::esdirk().into()),
+    ("radau5", || Radau5::new().into()),
+    ("rodas", || Rodas::new().into()),
+    ("bdf", || Bdf::new().into()),
 ];
 
 /// The names that [`named`] takes.

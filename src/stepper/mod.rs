@@ -1,5 +1,6 @@
 //! Methods that advance a [`Problem`] by one step. They know nothing of objects.
 
+mod auto;
 mod control;
 mod dynamics;
 mod explicit;
@@ -10,13 +11,15 @@ mod methods;
 mod order;
 mod problem;
 mod stats;
+mod stiffness;
 
 use std::any::Any;
 
-pub(crate) use dynamics::{Cause, Dynamics};
+pub use auto::Auto;
+pub(crate) use dynamics::{Cause, Dynamics, JacobianRequest};
 pub use dynamics::{Setback, Trial};
 pub use explicit::{ExplicitRk, Tableau};
-pub use implicit::{DiagonallyImplicit, JacobianUpdate, NewtonSettings};
+pub use implicit::{Bdf, DiagonallyImplicit, JacobianUpdate, NewtonSettings, Radau5, Rodas};
 pub(crate) use integration::Integration;
 pub use methods::{method_names, named};
 pub use problem::Problem;
@@ -59,8 +62,7 @@ use crate::error::Result;
 ///     }
 ///
 ///     fn restart(&mut self, problem: &Problem) {
-///         self.rate.resize(problem.dimension(), 0.0);
-///         self.displacement.resize(problem.dimension(), 0.0);
+///         problem.size_buffers([&mut self.rate, &mut self.displacement]);
 ///     }
 ///
 ///     fn attempt(&mut self, problem: &mut Problem) -> Trial<Verdict> {
@@ -104,7 +106,7 @@ pub trait Stepper: Any + Send {
     fn attempt(&mut self, problem: &mut Problem) -> Trial<Verdict>;
 
     /// The last attempt has become a step.
-    fn accepted(&mut self, problem: &Problem) {
+    fn accepted(&mut self, problem: &mut Problem) {
         let _ = problem;
     }
 

@@ -116,6 +116,30 @@ impl<'a> Problem<'a> {
         self.norm(update)
     }
 
+    /// Whether any state has an update policy. If none has, displacements from different bases
+    /// differ by a constant.
+    pub fn has_policies(&self) -> bool {
+        !self.step.geometry.is_flat()
+    }
+
+    /// Turns a displacement from the start into that of the same point from the proposed end. A
+    /// multistep method moves its history with this.
+    pub fn shift_to_end(&mut self, displacement: &mut [f64]) {
+        let Integration { geometry, start, end, point, .. } = &mut *self.step;
+        geometry.rebase(&start.states, &end.states, displacement, point);
+    }
+
+    /// The inverse of [`shift_to_end`](Self::shift_to_end).
+    pub fn shift_to_start(&mut self, displacement: &mut [f64]) {
+        let Integration { geometry, start, end, point, .. } = &mut *self.step;
+        geometry.rebase(&end.states, &start.states, displacement, point);
+    }
+
+    /// Gives each vector the problem's dimension, as a stepper's `restart` must.
+    pub fn size_buffers<'v>(&self, vectors: impl IntoIterator<Item = &'v mut Vec<f64>>) {
+        vectors.into_iter().for_each(|vector| vector.resize(self.dimension(), 0.0));
+    }
+
     /// Writes the displacement at `fraction` on the cubic that has the right rate at both ends.
     pub fn hermite(&mut self, fraction: f64, displacement: &mut [f64]) -> Trial<()> {
         let (rest, size) = (1.0 - fraction, self.step.size);
@@ -133,6 +157,12 @@ impl<'a> Problem<'a> {
             *out = bend + fraction * fraction * (3.0 - 2.0 * fraction) * whole(index);
         }
         Ok(())
+    }
+
+    /// Writes the displacement at `fraction` on the straight line between the ends.
+    pub(crate) fn chord(&self, fraction: f64, displacement: &mut [f64]) {
+        self.step.geometry.local(&self.step.start.states, &self.step.end.states, displacement);
+        displacement.iter_mut().for_each(|scalar| *scalar *= fraction);
     }
 
     /// A first step for a method of this order, from the rate at the start and at one point that

@@ -31,10 +31,14 @@ counters! {
     evaluations,
     /// Evaluations of the Jacobian.
     jacobians,
-    /// Matrix factorisations.
+    /// Factorisations of a real matrix.
     factorizations,
-    /// Linear solves.
+    /// Solves with one.
     solves,
+    /// Factorisations of a complex matrix.
+    complex_factorizations,
+    /// Solves with one.
+    complex_solves,
     /// Newton iterations.
     newton_iterations,
     /// Newton solves that did not converge.

@@ -84,7 +84,7 @@ fn worst_error(case: &Case, mut engine: Engine, times: OutputTimes) -> f64 {
         .unwrap()
 }
 
-fn assert_orders(times: fn(f64) -> OutputTimes) {
+fn assert_orders(times: fn(f64) -> OutputTimes, order: fn(Method) -> u32) {
     for (method, case) in methods().flat_map(|method| CASES.iter().map(move |case| (method, case)))
     {
         // Short enough for the leading term to rule, and long enough to stay above rounding.
@@ -95,7 +95,7 @@ fn assert_orders(times: fn(f64) -> OutputTimes) {
                 method.on((case.model)()).step(step).tolerances(1e-13, 1e-13).build().unwrap();
             worst_error(case, engine, times(step))
         });
-        let (observed, stated) = ((long / short).log2(), f64::from(method.order));
+        let (observed, stated) = ((long / short).log2(), f64::from(order(method)));
         assert!(
             (0.93 * stated..stated + 1.3).contains(&observed),
             "{method} on {}: order {observed:.2}, from errors {long:e} and {short:e}",
@@ -106,12 +106,14 @@ fn assert_orders(times: fn(f64) -> OutputTimes) {
 
 #[test]
 fn steps_converge_at_the_stated_order() {
-    assert_orders(|_| OutputTimes::each_step());
+    assert_orders(|_| OutputTimes::each_step(), |method| method.order);
 }
 
 #[test]
 fn dense_output_converges_at_the_stated_order() {
-    assert_orders(|step| OutputTimes::every(step / 7.0));
+    // Radau's collocation polynomial is a cubic.
+    let order = |method: Method| if method.name == "radau5" { 4 } else { method.order };
+    assert_orders(|step| OutputTimes::every(step / 7.0), order);
 }
 
 #[test]

@@ -1,11 +1,14 @@
 //! The integration tests, in one binary so that they link once.
 
 mod allocation;
+mod cable;
 #[cfg(feature = "cli")]
 mod cli;
 mod conformance;
 mod host;
+mod implicit;
 mod initial_conditions;
+mod jacobians;
 mod library;
 mod lifecycle;
 mod observers;
@@ -14,5 +17,6 @@ mod reference_problems;
 mod registry;
 mod scenario;
 mod scenario_errors;
+mod stiff_problems;
 mod support;
 mod wiring;

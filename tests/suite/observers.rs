@@ -86,3 +86,58 @@ fn a_full_disk_is_an_error() {
     engine.observe(OutputTimes::every(0.1), Csv::new(small_disk)).unwrap();
     assert_error(engine.advance_to(1.0), ErrorKind::Io, &["cannot write"]);
 }
+
+/// Drains towards a small level, and has no output below 0 or at t = 7.
+struct Sump {
+    level: State<f64>,
+    out: Output<f64>,
+}
+
+impl SimObject for Sump {
+    type Params = ();
+
+    fn construct((): (), creator: &mut Creator) -> Result<Self> {
+        Ok(Self { level: creator.state("Level", 1.0)?, out: creator.output("Out")? })
+    }
+
+    fn outputs(&self, at: &Point, out: &mut Outputs) {
+        out.set(self.out, at.time());
+        if at.get(self.level) < 0.0 || at.time() == 7.0 {
+            out.reject("undefined");
+        }
+    }
+
+    fn ode(&self, at: &Point, dx: &mut Derivatives) {
+        dx.set(self.level, 0.01 * (1.1 + at.time().sin()) - at.get(self.level).sqrt());
+    }
+}
+
+#[test]
+fn dense_output_that_strays_does_not_fail_the_run_and_an_impossible_row_is_left_out() {
+    for method in methods() {
+        let mut model = Model::new();
+        model.add::<Sump>("sump", ()).unwrap();
+        let mut engine = method.on(model).tolerances(1e-3, 1e-6).build().unwrap();
+        let recording = engine.observe(OutputTimes::every(0.01), Recording::new()).unwrap();
+        assert_error(engine.advance_to(20.0), ErrorKind::Rejected, &["at t = 7 "]);
+        engine.advance_to(20.0).unwrap();
+        let recording = engine.observer(recording).unwrap();
+        assert_eq!(recording.times().len(), 2000, "{method}");
+        assert_eq!(recording.series("sump.Out", 0).unwrap(), recording.times(), "{method}");
+    }
+}
+
+#[test]
+fn a_stop_is_the_end_of_a_step_for_those_who_watch_each() {
+    let mut engine = Engine::builder(ramp()).step(1.0).build().unwrap();
+    let steps = engine.observe(OutputTimes::each_step(), Recording::new()).unwrap();
+    let both = engine
+        .observe(OutputTimes::each_step().and_range(0.5, 1.0, 9.0), Recording::new())
+        .unwrap();
+    engine.observe(OutputTimes::at([1.5, 3.0]), |_: &Sample| Ok(Flow::Stop)).unwrap();
+    engine.advance_to(9.0).unwrap();
+    assert_eq!(engine.observer(steps).unwrap().times(), [0.0, 1.0, 1.5]);
+    engine.advance_to(9.0).unwrap();
+    assert_eq!(engine.observer(both).unwrap().times(), [0.0, 0.5, 1.0, 1.5, 2.0, 2.5, 3.0]);
+    assert_eq!(engine.last_step(), 2.0..=3.0);
+}

@@ -209,3 +209,13 @@ fn bad_settings_are_refused() {
         &["too short to change the time"],
     );
 }
+
+#[test]
+fn advances_of_a_few_ulps_are_not_lost() {
+    for (method, step) in methods_and_steps(1e-6) {
+        let mut engine = method.on(ramp()).start_time(1.7e9).step(step).build().unwrap();
+        (1..=1000)
+            .for_each(|count| _ = engine.advance_to(1.7e9 + f64::from(count) * 1e-6).unwrap());
+        assert_close(y(&engine), &[1e-3], 1e-4, method);
+    }
+}

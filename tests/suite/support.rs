@@ -82,7 +82,7 @@ pub fn methods() -> impl Iterator<Item = Method> {
             "heun" | "trapezoidal" => 2,
             "bs3" => 3,
             "rk4" | "esdirk" => 4,
-            "auto" | "rkf45" | "dopri5" => 5,
+            "auto" | "rkf45" | "dopri5" | "radau5" | "rodas" | "bdf" => 5,
             "rkf78" | "dop853" => 8,
             other => panic!("add the order of `{other}` here"),
         };

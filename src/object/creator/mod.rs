@@ -15,7 +15,7 @@ use super::fault::foreign;
 use super::handle::Owner;
 use super::interface::{GroupEntry, InputKind, Interface, OutputSource};
 use super::memory::Cell;
-use super::{Memory, MemoryCell, Publication};
+use super::{JacobianColumn, JacobianRow, Memory, MemoryCell, Pattern, Publication};
 use crate::error::{Error, ErrorKind, Result};
 
 /// More would take gigabytes for the names alone.
@@ -83,6 +83,30 @@ impl<'a> Creator<'a> {
     ) -> Result<Vec<H>> {
         self.check_count(family, count)?;
         (0..count).map(|index| declare(self, &format!("{family}{}", index + 1), index)).collect()
+    }
+
+    /// Says which entries of a block of the Jacobian can be nonzero. Blocks are dense otherwise.
+    ///
+    /// For a large object this keeps the solves sparse, and lets a few differences stand for
+    /// thousands. It is not needed for one with a few dozen scalars.
+    pub fn set_pattern(
+        &mut self,
+        row: impl JacobianRow,
+        column: impl JacobianColumn,
+        pattern: Pattern,
+    ) -> Result<()> {
+        let ((row, height, row_owner), (column, width, column_owner)) =
+            (row.as_row(), column.as_column());
+        column_owner
+            .into_iter()
+            .chain([row_owner])
+            .try_for_each(|owner| self.check_owner(owner))?;
+        let interface = &mut self.made.interface;
+        let pattern = pattern.checked(height, width).map_err(|error| {
+            error.within(format!("the pattern of {}", interface.block_name(row, column)))
+        })?;
+        interface.patterns.push((row, column, pattern));
+        Ok(())
     }
 
     /// Declares something that the object remembers between steps.

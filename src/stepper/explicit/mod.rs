@@ -30,6 +30,7 @@ pub struct ExplicitRk {
     rates: Vec<Vec<f64>>,
     dense_terms: Vec<(usize, f64)>,
     has_dense_rates: bool,
+    warns_of_stiffness: bool,
     control: StepControl,
 }
 
@@ -66,12 +67,17 @@ impl ExplicitRk {
         dop853 = dop853::tableau;
     }
 
+    pub(super) fn unwatched(self) -> Self {
+        Self { warns_of_stiffness: false, ..self }
+    }
+
     fn with_schemes(schemes: Arc<Schemes>) -> Self {
         Self {
             schemes,
             rates: Vec::new(),
             dense_terms: Vec::new(),
             has_dense_rates: false,
+            warns_of_stiffness: true,
             control: StepControl::default(),
         }
     }
@@ -115,7 +121,7 @@ impl Stepper for ExplicitRk {
     fn restart(&mut self, problem: &Problem) {
         let count = self.schemes.select(problem.is_adaptive()).rate_count();
         self.rates.resize_with(count, Vec::new);
-        self.rates.iter_mut().for_each(|rate| rate.resize(problem.dimension(), 0.0));
+        problem.size_buffers(&mut self.rates);
         self.dense_terms.clear();
         self.dense_terms.reserve(count);
         self.control = StepControl::default();
@@ -125,6 +131,13 @@ impl Stepper for ExplicitRk {
         let scheme: &Scheme = self.schemes.select(problem.is_adaptive());
         let end = scheme.end_index();
         self.has_dense_rates = false;
+        if let (true, [first, second, ..]) = (self.warns_of_stiffness, &mut self.rates[..]) {
+            problem.watch_stiffness(
+                self.schemes.tableau.name(),
+                scheme.stability_limit,
+                [first, second],
+            )?;
+        }
         problem.start_rate(&mut self.rates[0])?;
         run_stages(problem, &scheme.stages, 1, &mut self.rates)?;
         let scale = problem.step_size();
@@ -145,7 +158,7 @@ impl Stepper for ExplicitRk {
         Ok(verdict)
     }
 
-    fn accepted(&mut self, _: &Problem) {
+    fn accepted(&mut self, _: &mut Problem) {
         self.control.accepted();
     }
 

@@ -44,6 +44,8 @@ pub(super) struct Scheme {
     pub weights: Terms,
     pub estimate: Option<Estimate>,
     pub dense_stages: Vec<Stage>,
+    /// How far along the negative real axis the method is stable.
+    pub stability_limit: f64,
     interpolant: Interpolant,
 }
 
@@ -64,6 +66,7 @@ impl Scheme {
                 power: f64::from(tableau.error_power),
             }),
             dense_stages: dense_rows.iter().map(|row| Stage::new(row)).collect(),
+            stability_limit: stability_limit(tableau),
             interpolant,
         }
     }
@@ -83,6 +86,18 @@ impl Scheme {
         terms.clear();
         terms.extend(weights.filter(|(_, weight)| *weight != 0.0));
     }
+}
+
+fn stability_limit(tableau: &Tableau) -> f64 {
+    let is_stable = |reach: &f64| {
+        let step = |weights: &[f64], stages: &[f64]| {
+            1.0 - reach * weights.iter().zip(stages).map(|(w, y)| w * y).sum::<f64>()
+        };
+        let mut stages = Vec::new();
+        tableau.rows.iter().for_each(|row| stages.push(step(row, &stages)));
+        step(&tableau.weights, &stages).abs() <= 1.0
+    };
+    (1..1000).map(|tenths| 0.1 * f64::from(tenths)).take_while(is_stable).last().unwrap_or(0.1)
 }
 
 /// A tableau's scheme, and the doubled one that a method without an estimate adapts with.

@@ -51,6 +51,11 @@ impl DiagonallyImplicit {
         self
     }
 
+    /// That of the last attempt.
+    pub(super) fn displacement(&self) -> &[f64] {
+        &self.displacements[self.tableau.stages.len() - 1]
+    }
+
     fn new(tableau: DirkTableau) -> Self {
         Self {
             newton: Newton::default(),
@@ -159,9 +164,7 @@ impl Stepper for DiagonallyImplicit {
 
     fn restart(&mut self, problem: &Problem) {
         let single = [&mut self.carried_rate, &mut self.known, &mut self.work];
-        for buffer in self.rates.iter_mut().chain(&mut self.displacements).chain(single) {
-            buffer.resize(problem.dimension(), 0.0);
-        }
+        problem.size_buffers(self.rates.iter_mut().chain(&mut self.displacements).chain(single));
         self.has_carried_rate = false;
         self.control = StepControl::default();
         self.newton.restart();
@@ -185,7 +188,7 @@ impl Stepper for DiagonallyImplicit {
                 return Ok(rejection);
             }
         }
-        problem.propose(&self.displacements[self.tableau.stages.len() - 1])?;
+        problem.propose(self.displacement())?;
         if !problem.is_adaptive() {
             return Ok(Verdict::accept());
         }
@@ -193,7 +196,7 @@ impl Stepper for DiagonallyImplicit {
         Ok(self.newton.hold(self.control.judge_implicit(error, power, size, problem.is_retry())))
     }
 
-    fn accepted(&mut self, _: &Problem) {
+    fn accepted(&mut self, _: &mut Problem) {
         std::mem::swap(&mut self.carried_rate, &mut self.rates[self.tableau.stages.len()]);
         self.has_carried_rate = true;
         self.control.accepted();

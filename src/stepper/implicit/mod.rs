@@ -1,8 +1,15 @@
 //! Methods that solve with the Jacobian.
 
+mod bdf;
+mod differences;
 mod dirk;
 mod dirk_tableau;
 mod newton;
+mod radau;
+mod rodas;
 
+pub use bdf::Bdf;
 pub use dirk::DiagonallyImplicit;
 pub use newton::{JacobianUpdate, NewtonSettings};
+pub use radau::Radau5;
+pub use rodas::Rodas;

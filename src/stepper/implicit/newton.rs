@@ -2,8 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::error::{Error, ErrorKind, Number};
-use crate::stepper::{Problem, Trial, Verdict};
+use crate::error::Number;
+use crate::stepper::{Cause, Problem, Trial, Verdict};
 
 /// When an implicit method evaluates the Jacobian anew.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -133,7 +133,12 @@ impl Newton {
         } else if is_factored {
             return Ok(());
         }
-        history.factored_for = None;
+        // An old Jacobian's error counts for more in a longer step.
+        if let (Some(old), Some(contraction)) =
+            (history.factored_for.take(), &mut history.contraction)
+        {
+            *contraction = (*contraction * (size / old).max(1.0)).min(0.9);
+        }
         factor(problem)?;
         history.factored_for = Some(size);
         Ok(())
@@ -205,7 +210,7 @@ impl Newton {
         (!can_renew).then_some(Verdict::reject(0.4))
     }
 
-    /// Keeps the step when a small gain would not pay for new factors.
+    /// Keeps the step when a small change would not pay for new factors.
     pub fn hold(&self, verdict: Verdict) -> Verdict {
         let keeps_matrix = !self.history.wants_jacobian
             && matches!(
@@ -213,7 +218,9 @@ impl Newton {
                 JacobianUpdate::Automatic | JacobianUpdate::Never
             );
         match verdict.factor {
-            Some(1.0..1.2) if verdict.is_accepted && keeps_matrix => Verdict::accept_and_scale(1.0),
+            Some(0.95..1.2) if verdict.is_accepted && keeps_matrix => {
+                Verdict::accept_and_scale(1.0)
+            }
             _ => verdict,
         }
     }
@@ -230,15 +237,15 @@ impl Newton {
         if self.settings.step_control {
             return Ok(Progress::Failed);
         }
-        let (iterations, norm) = (self.iteration, Number(self.last_norm));
+        let (iterations, norm, size) =
+            (self.iteration, self.last_norm, Number(problem.step_size()));
         let report = format_args!(
             "Newton did not converge in {iterations} iterations: the last update has the norm \
-             {norm}, against {tolerance}"
+             {norm:.2e}, against {tolerance:.2e}, in a step of {size}"
         );
         if !(self.settings.accept_terminated && self.last_norm.is_finite()) {
-            return Err(Error::new(ErrorKind::NoConvergence, report.to_string())
-                .with_help("shorten the step, allow more iterations, or turn step control on")
-                .into());
+            let (report, rate) = (report.to_string(), problem.step.culprit.unwrap_or(0));
+            return Err(Cause::NoConvergence { report, rate }.into());
         }
         problem.step.stats.terminated_solves += 1;
         if problem.step.stats.terminated_solves == 1 {

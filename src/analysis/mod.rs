@@ -1,0 +1,11 @@
+//! Questions about a model at an engine's present time and state.
+
+mod check;
+mod linearization;
+mod steady_state;
+
+pub use check::check_jacobians;
+pub use linearization::{Linearization, StateSpace};
+pub use steady_state::find_steady_state;
+
+pub use crate::model::{JacobianMismatch, JacobianReport};

@@ -1,0 +1,48 @@
+//! What the solvers need of real and complex numbers.
+
+use std::ops::{Add, AddAssign, Mul, Sub, SubAssign};
+
+pub(crate) type Complex = nalgebra::Complex<f64>;
+
+pub(crate) trait Scalar:
+    Copy
+    + Default
+    + From<f64>
+    + Add<Output = Self>
+    + Sub<Output = Self>
+    + Mul<Output = Self>
+    + Mul<f64, Output = Self>
+    + AddAssign
+    + SubAssign
+{
+    /// A cheap norm, for choosing pivots.
+    fn magnitude(self) -> f64;
+    fn inverse(self) -> Self;
+}
+
+impl Scalar for f64 {
+    #[inline]
+    fn magnitude(self) -> f64 {
+        self.abs()
+    }
+
+    #[inline]
+    fn inverse(self) -> Self {
+        self.recip()
+    }
+}
+
+impl Scalar for Complex {
+    #[inline]
+    fn magnitude(self) -> f64 {
+        self.re.abs() + self.im.abs()
+    }
+
+    #[inline]
+    fn inverse(self) -> Self {
+        // Scaled first, so that the squares neither overflow nor vanish.
+        let scale = self.magnitude().recip();
+        let scaled = self * scale;
+        scaled.conj() * (scale / scaled.norm_sqr())
+    }
+}

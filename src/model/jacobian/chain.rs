@@ -1,0 +1,200 @@
+//! The model linearised scalar by scalar: each node is a weighted sum of earlier ones.
+//!
+//! The nodes are the tangents, the time, the scalars of the workspace, and the rates.
+
+use std::ops::Range;
+
+use super::charts::Charts;
+use super::local::Local;
+use crate::linalg::Lists;
+use crate::model::Plan;
+use crate::model::plan::Batch;
+use crate::model::schedule::Work;
+use crate::object::{Column, Target};
+
+/// `value` is an index into the differential's values, of which the first is 1.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Edge {
+    pub source: u32,
+    pub value: u32,
+}
+
+pub(crate) struct Chain {
+    /// For each node.
+    pub edges: Lists<Edge>,
+    dimension: usize,
+}
+
+/// One target's entries, as (the object's column, the object's value) for each of its scalars.
+fn rows_of(local: &Local, target: Target, out_len: usize) -> Lists<(u32, u32)> {
+    let blocks = local.blocks.blocks.iter().filter(|block| block.target == target);
+    Lists::grouped(
+        out_len,
+        blocks
+            .flat_map(|block| block.entries())
+            .map(|(row, column, value)| (row, (column as u32, value as u32))),
+    )
+}
+
+impl Chain {
+    pub(super) fn new(plan: &Plan, locals: &[Local], charts: &Charts) -> Self {
+        let mut chain = Self { edges: Lists::default(), dimension: plan.rate_len() };
+        (0..=chain.dimension).for_each(|_| chain.edges.push([]));
+        chain.add_states(plan, charts);
+        plan.constants.clone().for_each(|_| chain.edges.push([]));
+        chain.add_signals(plan, locals);
+        chain.add_rates(plan, locals, charts);
+        chain
+    }
+
+    pub fn dimension(&self) -> usize {
+        self.dimension
+    }
+
+    pub fn time_node(&self) -> usize {
+        self.dimension
+    }
+
+    /// The node of a scalar in the workspace.
+    pub fn signal_node(&self, offset: usize) -> usize {
+        self.dimension + 1 + offset
+    }
+
+    pub fn rate_nodes(&self) -> Range<usize> {
+        self.edges.len() - self.dimension..self.edges.len()
+    }
+
+    /// Adds to each node the sum over its edges, from first to last.
+    pub fn forward(&self, values: &[f64], nodes: &mut [f64]) {
+        for node in 0..self.edges.len() {
+            nodes[node] += self.edges[node]
+                .iter()
+                .map(|edge| values[edge.value as usize] * nodes[edge.source as usize])
+                .sum::<f64>();
+        }
+    }
+
+    /// The transpose of `forward`.
+    pub fn adjoint(&self, values: &[f64], nodes: &mut [f64]) {
+        for node in (0..self.edges.len()).rev() {
+            let weight = nodes[node];
+            self.edges[node].iter().for_each(|edge| {
+                nodes[edge.source as usize] += values[edge.value as usize] * weight
+            });
+        }
+    }
+
+    fn add_states(&mut self, plan: &Plan, charts: &Charts) {
+        let (mut charts, mut tangent) = (charts.charts.iter().peekable(), 0);
+        for scalar in 0..plan.constants.start {
+            match charts.peek().filter(|chart| chart.scalars.contains(&scalar)) {
+                Some(chart) => {
+                    self.edges.push(chart.row(scalar - chart.scalars.start).map(edge));
+                    tangent = chart.rates.end;
+                    charts.next_if(|chart| chart.scalars.end == scalar + 1);
+                }
+                None => {
+                    self.edges.push([edge((tangent, 0))]);
+                    tangent += 1;
+                }
+            }
+        }
+    }
+
+    fn add_signals(&mut self, plan: &Plan, locals: &[Local]) {
+        let groups = |(batch, local): (&Batch, &Local)| -> Vec<_> {
+            batch
+                .interface
+                .groups
+                .iter()
+                .enumerate()
+                .map(|(index, group)| rows_of(local, Target::Group(index), group.width))
+                .collect()
+        };
+        let rows: Vec<Vec<_>> = plan.batches.iter().zip(locals).map(groups).collect();
+        let mut edges = Vec::new();
+        for run in &plan.schedule.runs {
+            for row in plan.schedule.table[run.rows.clone()].chunks_exact(run.row_len) {
+                let Work::Outputs { batch, group } = run.work else {
+                    for scalar in 0..run.out_len {
+                        edges.extend(
+                            row.iter().map(|&term| edge((self.source(term as usize + scalar), 0))),
+                        );
+                        self.edges.push(edges.drain(..));
+                    }
+                    continue;
+                };
+                let (index, entries) = (batch as usize, &rows[batch as usize][group as usize]);
+                for scalar in 0..entries.len() {
+                    self.object_edges(
+                        &plan.batches[index],
+                        &locals[index],
+                        row[0] as usize,
+                        &entries[scalar],
+                        &mut edges,
+                    );
+                    self.edges.push(edges.drain(..));
+                }
+            }
+        }
+    }
+
+    fn add_rates(&mut self, plan: &Plan, locals: &[Local], charts: &Charts) {
+        let (mut charts, mut edges) = (charts.charts.iter().peekable(), Vec::new());
+        for (batch, local) in plan.batches.iter().zip(locals) {
+            let (rows, velocities) = (
+                rows_of(local, Target::Ode, batch.interface.rate_len()),
+                batch.interface.velocity_of_rates(),
+            );
+            for member in 0..batch.objects.len() {
+                for (within, velocity) in velocities.iter().enumerate() {
+                    let rate = batch.first_rate(member) + within;
+                    self.object_edges(batch, local, member, &rows[within], &mut edges);
+                    edges.extend(
+                        velocity.map(|velocity| edge((batch.first_rate(member) + velocity, 0))),
+                    );
+                    if let Some(chart) = charts.peek().filter(|chart| chart.rates.contains(&rate)) {
+                        edges.extend(
+                            chart.row(chart.scalars.len() + rate - chart.rates.start).map(edge),
+                        );
+                        charts.next_if(|chart| chart.rates.end == rate + 1);
+                    }
+                    self.edges.push(edges.drain(..));
+                }
+            }
+        }
+    }
+
+    fn object_edges(
+        &self,
+        batch: &Batch,
+        local: &Local,
+        member: usize,
+        entries: &[(u32, u32)],
+        edges: &mut Vec<Edge>,
+    ) {
+        let first_value = local.values.start + member * local.blocks.value_count();
+        edges.extend(entries.iter().map(|&(column, value)| {
+            let source = match local.blocks.owner_of_column(&batch.interface, column as usize) {
+                (Column::State(_), _) => batch.first_rate(member) + column as usize,
+                (Column::Input(input), scalar) => {
+                    self.source(batch.row(member)[2 + input] as usize + scalar)
+                }
+                (Column::Time, _) => self.time_node(),
+            };
+            edge((source, first_value + value as usize))
+        }));
+    }
+
+    /// The node to read a scalar of the workspace from. That of a plain state is its tangent.
+    fn source(&self, offset: usize) -> usize {
+        match self.edges[self.signal_node(offset)] {
+            [Edge { source, value: 0 }] => source as usize,
+            _ => self.signal_node(offset),
+        }
+    }
+}
+
+fn edge((source, value): (usize, usize)) -> Edge {
+    Edge { source: source as u32, value: value as u32 }
+}

@@ -1,0 +1,295 @@
+//! Fills one batch's blocks: from the hook, and what is missing by differences.
+
+use std::ops::Range;
+
+use super::differences::{Colour, Differencer, Subjects};
+use super::{JacobianPolicy, MOST_ENTRIES, Place};
+use crate::error::{Error, ErrorKind, Result};
+use crate::linalg::{Lists, all_finite, colour_columns};
+use crate::model::plan::Batch;
+use crate::model::{Plan, Workspace};
+use crate::object::store::{Call, JacobianCall};
+use crate::object::{Blocks, Column, Target};
+use crate::stepper::{Cause, Trial};
+
+/// A colour, and where its estimates go.
+struct Recipe {
+    colour: Colour,
+    /// (block, the object's value) for each entry.
+    places: Vec<(u32, u32)>,
+    blocks: Vec<u32>,
+    /// The target's scalars that the patterns say do not depend on these columns.
+    untouched: Vec<u32>,
+    /// It is half of a colour, and is run only once, to see whether it moves the other half's rows.
+    is_trial: bool,
+}
+
+pub(super) struct Local {
+    pub blocks: Blocks,
+    /// Among the differential's values.
+    pub values: Range<usize>,
+    /// How many members are handled together.
+    pub chunk: usize,
+    /// For each of those and each block.
+    pub is_given: Vec<bool>,
+    recipes: Vec<Recipe>,
+}
+
+impl Local {
+    pub fn new(batch: &Batch, first: usize) -> Result<Self> {
+        let members = batch.objects.len();
+        let blocks = Blocks::new(&batch.interface, MOST_ENTRIES.saturating_sub(first) / members)?;
+        let chunk = (1024 / (blocks.time_column() + 1)).clamp(1, 32).min(members);
+        let recipes =
+            batch.interface.targets().flat_map(|target| recipes(&blocks, target)).collect();
+        Ok(Self {
+            values: first..first + members * blocks.value_count(),
+            is_given: vec![false; chunk * blocks.blocks.len()],
+            chunk,
+            blocks,
+            recipes,
+        })
+    }
+
+    pub fn fill(
+        &mut self,
+        plan: &Plan,
+        batch: usize,
+        workspace: &Workspace,
+        place: Place,
+        differencer: &mut Differencer,
+        values: &mut [f64],
+    ) -> Trial<()> {
+        let count = self.blocks.value_count();
+        for (index, values) in
+            values[self.values.clone()].chunks_mut((self.chunk * count).max(1)).enumerate()
+        {
+            let members = index * self.chunk..index * self.chunk + values.len() / count;
+            let subjects = Subjects {
+                plan,
+                batch,
+                members,
+                workspace,
+                time: place.time,
+                typical: place.typical,
+            };
+            self.ask_hook(&subjects, values, plan.jacobian_policy != JacobianPolicy::Numeric)?;
+            self.check_given(&subjects, values)?;
+            self.difference(&subjects, differencer, values, place.time_room)?;
+        }
+        self.recipes.retain(|recipe| !recipe.is_trial);
+        Ok(())
+    }
+
+    pub fn ask_hook(
+        &mut self,
+        subjects: &Subjects,
+        values: &mut [f64],
+        is_heeded: bool,
+    ) -> Trial<()> {
+        self.is_given.fill(false);
+        values.fill(0.0);
+        if !is_heeded {
+            return Ok(());
+        }
+        let (plan, faults) = (subjects.plan, &subjects.workspace.faults);
+        let (batch, members) = (&plan.batches[subjects.batch], &subjects.members);
+        let call = Call {
+            time: subjects.time,
+            values: &subjects.workspace.values,
+            rows: &batch.rows[members.start * batch.row_len()..members.end * batch.row_len()],
+            row_len: batch.row_len(),
+            out: values,
+            out_len: self.blocks.value_count(),
+            spill: &mut Vec::new(),
+            frame: &batch.frame(faults, &plan.nans),
+            stores: &plan.stores,
+        };
+        batch
+            .store
+            .jacobian(call, JacobianCall { blocks: &self.blocks, is_given: &mut self.is_given });
+        plan.check(batch, faults)
+    }
+
+    /// Counts a block that is not finite as missing, and applies the analytic policy.
+    fn check_given(&mut self, subjects: &Subjects, values: &[f64]) -> Result<()> {
+        let (plan, is_finite) = (subjects.plan, all_finite(values));
+        let is_analytic = plan.jacobian_policy == JacobianPolicy::Analytic;
+        if is_finite && !is_analytic {
+            return Ok(());
+        }
+        let given = self.is_given.chunks_exact_mut(self.blocks.blocks.len());
+        for ((member, values), given) in
+            subjects.members.clone().zip(values.chunks_exact(self.blocks.value_count())).zip(given)
+        {
+            for (block, is_given) in self.blocks.blocks.iter().zip(given) {
+                let problem = if *is_given { "is not finite" } else { "is missing" };
+                *is_given &= is_finite || all_finite(&values[block.values.clone()]);
+                if is_analytic && !*is_given && block.column != Column::Time {
+                    let batch = &plan.batches[subjects.batch];
+                    let message = format!(
+                        "its Jacobian block {} {problem}",
+                        batch.interface.block_name(block.row, block.column)
+                    );
+                    let help = "write it in the `jacobian` hook, call `rest_is_zero` there, or use the hybrid policy";
+                    return Err(plan.directory.blame(
+                        batch.objects[member],
+                        Error::new(ErrorKind::Jacobian, message).with_help(help),
+                    ));
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn difference(
+        &self,
+        subjects: &Subjects,
+        differencer: &mut Differencer,
+        values: &mut [f64],
+        time_room: Option<f64>,
+    ) -> Trial<()> {
+        let (batch, count, block_count) = (
+            &subjects.plan.batches[subjects.batch],
+            self.blocks.value_count(),
+            self.blocks.blocks.len(),
+        );
+        let given = || self.is_given.chunks_exact(block_count).take(subjects.members.len());
+        let is_missing = |block: usize| given().any(|given| !given[block]);
+        let time_room = time_room.filter(|_| batch.reads_time());
+        let mut is_loaded = false;
+        for (target, out_len) in batch.interface.targets() {
+            let blocks = || {
+                self.blocks
+                    .blocks
+                    .iter()
+                    .enumerate()
+                    .filter(move |(index, block)| block.target == target && is_missing(*index))
+            };
+            let lacks_states = blocks().any(|(_, block)| block.column != Column::Time);
+            if !lacks_states && (time_room.is_none() || blocks().next().is_none()) {
+                continue;
+            }
+            if !std::mem::replace(&mut is_loaded, true) {
+                differencer.load(subjects);
+            }
+            differencer.centre(subjects, target, out_len);
+            let recipes =
+                self.recipes.iter().filter(|recipe| lacks_states && recipe.colour.target == target);
+            for recipe in recipes.filter(|recipe| {
+                recipe.blocks.is_empty()
+                    || recipe.blocks.iter().any(|&block| is_missing(block as usize))
+            }) {
+                differencer.difference(subjects, &recipe.colour);
+                let suspect = differencer.changed(&recipe.colour, &recipe.untouched);
+                let estimates = differencer.estimates.chunks_exact(recipe.places.len().max(1));
+                for ((estimates, values), given) in
+                    estimates.zip(values.chunks_exact_mut(count)).zip(given())
+                {
+                    for (estimate, &(block, value)) in estimates.iter().zip(&recipe.places) {
+                        if !given[block as usize] {
+                            values[value as usize] = estimate.value;
+                        }
+                    }
+                }
+                if let Some(subject) = suspect {
+                    super::check::refuse_undeclared(self, subjects, subject, &recipe.colour)?;
+                }
+            }
+            if let Some(room) = time_room {
+                differencer.difference_in_time(subjects, (target, out_len), room);
+                for ((estimates, values), given) in differencer
+                    .estimates
+                    .chunks_exact(out_len)
+                    .zip(values.chunks_exact_mut(count))
+                    .zip(given())
+                {
+                    for (_, block) in blocks()
+                        .filter(|(index, block)| block.column == Column::Time && !given[*index])
+                    {
+                        block
+                            .entries()
+                            .for_each(|(row, _, value)| values[value] = estimates[row].value);
+                    }
+                }
+            }
+        }
+        match values.iter().position(|value| !value.is_finite()).filter(|_| is_loaded) {
+            Some(at) => Err(Cause::JacobianNotFinite {
+                object: batch.objects[subjects.members.start + at / count],
+            }
+            .into()),
+            None => Ok(()),
+        }
+    }
+}
+
+/// Colours the columns of one target. Those that no block has get a colour too, whose only use is
+/// to notice that the declarations are wrong.
+fn recipes(blocks: &Blocks, (target, out_len): (Target, usize)) -> Vec<Recipe> {
+    let own = || {
+        blocks
+            .blocks
+            .iter()
+            .enumerate()
+            .filter(|(_, block)| block.target == target && block.column != Column::Time)
+    };
+    let entries = own().flat_map(|(index, block)| {
+        block
+            .entries()
+            .map(move |(row, column, value)| (column, (row as u32, index as u32, value as u32)))
+    });
+    let by_column = Lists::grouped(blocks.time_column(), entries);
+    let mut rows = Lists::default();
+    (0..by_column.len())
+        .for_each(|column| rows.push(by_column[column].iter().map(|entry| entry.0)));
+    let colours = colour_columns(&rows, out_len).into_iter().enumerate();
+    let colours = colours.map(|(column, colour)| {
+        (if rows[column].is_empty() { 0 } else { colour + 1 }, column as u32)
+    });
+    let colours: Vec<(usize, u32)> = colours.collect();
+    let by_colour = Lists::grouped(
+        colours.iter().map(|(colour, _)| colour + 1).max().unwrap_or(0),
+        colours.iter().copied(),
+    );
+
+    let recipe = |columns: &[u32], is_trial: bool| {
+        let (mut entries, mut places, mut is_touched) =
+            (Vec::new(), Vec::new(), vec![false; out_len]);
+        for (position, &column) in columns.iter().enumerate() {
+            for &(row, block, value) in &by_column[column as usize] {
+                entries.push((row, position as u32));
+                places.push((block, value));
+                is_touched[row as usize] = true;
+            }
+        }
+        let mut blocks: Vec<u32> = places.iter().map(|place| place.0).collect();
+        blocks.sort_unstable();
+        blocks.dedup();
+        if is_trial {
+            entries.clear();
+            places.clear();
+        }
+        let untouched = (0..out_len as u32).filter(|&row| !is_touched[row as usize]).collect();
+        Recipe {
+            colour: Colour { target, out_len, columns: columns.to_vec(), entries },
+            places,
+            blocks,
+            untouched,
+            is_trial,
+        }
+    };
+    let mut recipes = Vec::new();
+    for columns in
+        (0..by_colour.len()).map(|colour| &by_colour[colour]).filter(|columns| !columns.is_empty())
+    {
+        recipes.push(recipe(columns, false));
+        for first in (0..2).filter(|_| columns.len() > 1) {
+            recipes.push(recipe(
+                &columns[first..].iter().step_by(2).copied().collect::<Vec<_>>(),
+                true,
+            ));
+        }
+    }
+    recipes
+}

@@ -1,0 +1,123 @@
+//! The model's Jacobian: each object's own blocks, joined by the chain rule.
+//!
+//! A pair's row holds the derivative of its force, not of its acceleration. The mass enters where
+//! the matrix is used.
+
+mod assembly;
+mod chain;
+mod charts;
+mod check;
+mod differences;
+mod implicit;
+mod local;
+
+use assembly::Assembly;
+pub(crate) use chain::Chain;
+pub use check::{JacobianMismatch, JacobianReport};
+use differences::Differencer;
+pub(crate) use implicit::{Implicit, MassEntries};
+use local::Local;
+
+use super::{Plan, System, Workspace};
+use crate::error::Result;
+use crate::linalg::Lists;
+use crate::stepper::Trial;
+
+/// Where the blocks of the objects' Jacobians come from.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum JacobianPolicy {
+    /// From the hooks. A missing block is an error that names it.
+    Analytic,
+    /// From the hooks, and those that are missing by differences.
+    #[default]
+    Hybrid,
+    /// All by differences.
+    Numeric,
+}
+
+/// The most values, or products of them, that a Jacobian may take: a few gigabytes.
+const MOST_ENTRIES: usize = 400_000_000;
+
+/// Where a Jacobian is taken. The workspace holds the evaluation there.
+#[derive(Clone, Copy)]
+pub(crate) struct Place<'a> {
+    pub time: f64,
+    pub rates: &'a [f64],
+    /// How far past `time` the model may be evaluated, if partials in time are wanted.
+    pub time_room: Option<f64>,
+    /// The size below which a value counts as small.
+    pub typical: f64,
+}
+
+pub(crate) struct Differential {
+    /// One for each batch.
+    locals: Vec<Local>,
+    /// A 1, each object's blocks, and the derivatives of the update policies.
+    pub values: Vec<f64>,
+    charts: charts::Charts,
+    differencer: Differencer,
+    pub chain: Chain,
+    /// It is made when first needed: directional derivatives do without it.
+    assembly: Option<Assembly>,
+}
+
+impl Differential {
+    fn new(plan: &Plan) -> Result<Self> {
+        let (mut locals, mut count) = (Vec::new(), 1);
+        for batch in &plan.batches {
+            let local = Local::new(batch, count)
+                .map_err(|error| plan.directory.blame(batch.objects[0], error))?;
+            count = local.values.end;
+            locals.push(local);
+        }
+        let charts = charts::Charts::new(plan, count);
+        let mut values = vec![0.0; charts.end()];
+        values[0] = 1.0;
+        let chain = Chain::new(plan, &locals, &charts);
+        Ok(Self {
+            differencer: Differencer::new(plan, &locals),
+            locals,
+            values,
+            charts,
+            chain,
+            assembly: None,
+        })
+    }
+
+    /// The columns of each row of the assembled matrix, and its entries for the present blocks.
+    pub fn assemble(&mut self) -> Result<(&Lists<u32>, &[f64])> {
+        let assembly = match &mut self.assembly {
+            Some(assembly) => assembly,
+            empty => empty.insert(Assembly::new(&self.chain, self.chain.rate_nodes())?),
+        };
+        assembly.compute(&self.values);
+        Ok((&assembly.rows, assembly.entries()))
+    }
+}
+
+impl System {
+    /// The differential is made if it is not there yet.
+    fn parts(&mut self) -> Result<(&Plan, &Workspace, &mut Differential)> {
+        let differential = match &mut self.differential {
+            Some(differential) => differential,
+            empty => empty.insert(Box::new(Differential::new(&self.plan)?)),
+        };
+        Ok((&self.plan, &self.workspace, differential))
+    }
+
+    pub fn plan_and_differential(&mut self) -> Result<(&Plan, &mut Differential)> {
+        self.parts().map(|(plan, _, differential)| (plan, differential))
+    }
+
+    /// Finds every object's blocks.
+    pub fn differentiate(&mut self, place: Place) -> Trial<(&Plan, &mut Differential)> {
+        let (plan, workspace, differential) = self.parts()?;
+        let Differential { locals, values, differencer, charts, .. } = differential;
+        for (batch, local) in locals.iter_mut().enumerate() {
+            local.fill(plan, batch, workspace, place, differencer, values)?;
+        }
+        charts.fill(&workspace.values, place.rates, values);
+        Ok((plan, differential))
+    }
+}

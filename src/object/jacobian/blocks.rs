@@ -1,0 +1,234 @@
+//! Where each block of an object's Jacobian is stored.
+
+use std::collections::HashMap;
+use std::ops::Range;
+
+use super::{Column, Row};
+use crate::error::{Error, ErrorKind, Result};
+use crate::object::interface::{Interface, OutputSource};
+
+/// One call of an evaluation hook.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Target {
+    Ode,
+    Group(usize),
+}
+
+#[derive(Debug)]
+pub(crate) struct Block {
+    pub row: Row,
+    pub column: Column,
+    pub target: Target,
+    /// Among the scalars that the target writes.
+    pub rows: Range<usize>,
+    /// Among the object's columns: its tangents, then its inputs' scalars, then the time.
+    pub columns: Range<usize>,
+    /// Among the object's values.
+    pub values: Range<usize>,
+    /// Sorted. Without them the block is dense, and stored by columns.
+    entries: Option<Vec<(u32, u32)>>,
+}
+
+impl Block {
+    /// The index among the object's values of an entry of the block, if the pattern has it.
+    #[inline]
+    pub fn place(&self, row: usize, column: usize) -> Option<usize> {
+        let within = match &self.entries {
+            _ if row >= self.rows.len() || column >= self.columns.len() => None,
+            None => Some(column * self.rows.len() + row),
+            Some(entries) => entries.binary_search(&(row as u32, column as u32)).ok(),
+        };
+        within.map(|within| self.values.start + within)
+    }
+
+    pub fn is_dense(&self) -> bool {
+        self.entries.is_none()
+    }
+
+    /// (the target's scalar, the object's column, the object's value) of each entry.
+    pub fn entries(&self) -> impl Iterator<Item = (usize, usize, usize)> + Clone {
+        self.values.clone().enumerate().map(|(within, value)| {
+            let (row, column) = match &self.entries {
+                None => (within % self.rows.len(), within / self.rows.len()),
+                Some(entries) => (entries[within].0 as usize, entries[within].1 as usize),
+            };
+            (self.rows.start + row, self.columns.start + column, value)
+        })
+    }
+}
+
+/// The blocks that can be nonzero in objects of one interface.
+#[derive(Debug)]
+pub(crate) struct Blocks {
+    pub blocks: Vec<Block>,
+    /// Where each input's columns start, then the time's, then where they end.
+    pub input_starts: Vec<usize>,
+    state_count: usize,
+    /// For each row and column, an index into `blocks`.
+    table: Vec<Option<u32>>,
+}
+
+impl Blocks {
+    /// Refuses to take more than `most` values an object.
+    pub fn new(interface: &Interface, most: usize) -> Result<Self> {
+        let too_large = || {
+            Error::new(ErrorKind::Limit, "its Jacobian has too many entries to store")
+                .with_help("declare which entries can be nonzero with `Creator::set_pattern`")
+        };
+        let state_count = interface.states.len();
+        let mut input_starts = vec![interface.rate_len()];
+        for width in interface.inputs.iter().map(|input| input.width).chain([1]) {
+            input_starts.push(input_starts[input_starts.len() - 1] + width);
+        }
+        let cells =
+            (state_count + interface.outputs.len()) * (state_count + interface.inputs.len() + 1);
+        if cells > most {
+            return Err(too_large());
+        }
+        let mut made =
+            Self { blocks: Vec::new(), input_starts, state_count, table: vec![None; cells] };
+        let patterns: HashMap<_, _> = interface
+            .patterns
+            .iter()
+            .map(|(row, column, pattern)| ((*row, *column), pattern))
+            .collect();
+        for (row, target, rows) in interface.jacobian_rows() {
+            for column in interface.reads(target) {
+                let (columns, first) = (made.columns(interface, column), made.value_count());
+                let pattern = patterns.get(&(row, column));
+                let dense = rows.len().saturating_mul(columns.len());
+                if pattern.map_or(dense, |pattern| pattern.count(rows.len(), columns.len()))
+                    > most - first
+                {
+                    return Err(too_large());
+                }
+                let entries = pattern.map(|pattern| pattern.list(rows.len(), columns.len()));
+                let values = first..first + entries.as_ref().map_or(dense, Vec::len);
+                if !values.is_empty() {
+                    let cell = made.cell(row, column);
+                    made.table[cell] = Some(made.blocks.len() as u32);
+                    made.blocks.push(Block {
+                        row,
+                        column,
+                        target,
+                        rows: rows.clone(),
+                        columns,
+                        values,
+                        entries,
+                    });
+                }
+            }
+        }
+        Ok(made)
+    }
+
+    /// The values that one object has.
+    pub fn value_count(&self) -> usize {
+        self.blocks.last().map_or(0, |block| block.values.end)
+    }
+
+    /// The time's column, which is the last.
+    pub fn time_column(&self) -> usize {
+        self.input_starts[self.input_starts.len() - 2]
+    }
+
+    #[inline]
+    pub fn find(&self, row: Row, column: Column) -> Option<usize> {
+        self.table.get(self.cell(row, column))?.map(|block| block as usize)
+    }
+
+    pub fn columns(&self, interface: &Interface, column: Column) -> Range<usize> {
+        match column {
+            Column::State(state) => interface.states[state].rates.clone(),
+            Column::Input(input) => self.input_starts[input]..self.input_starts[input + 1],
+            Column::Time => self.time_column()..self.time_column() + 1,
+        }
+    }
+
+    /// What one of the object's columns belongs to, and its index there.
+    pub fn owner_of_column(&self, interface: &Interface, column: usize) -> (Column, usize) {
+        let owner = match self.input_starts.partition_point(|&start| start <= column) {
+            0 => Column::State(interface.states.partition_point(|state| state.rates.end <= column)),
+            _ if column == self.time_column() => Column::Time,
+            after => Column::Input(after - 1),
+        };
+        (owner, column - self.columns(interface, owner).start)
+    }
+
+    #[inline]
+    fn cell(&self, row: Row, column: Column) -> usize {
+        let column_count = self.state_count + self.input_starts.len() - 1;
+        let row = match row {
+            Row::State(state) => state,
+            Row::Output(output) => self.state_count + output,
+        };
+        row * column_count
+            + match column {
+                Column::State(state) => state,
+                Column::Input(input) => self.state_count + input,
+                Column::Time => column_count - 1,
+            }
+    }
+}
+
+impl Interface {
+    /// Everything that a hook writes, with the call that writes it and where.
+    pub fn jacobian_rows(&self) -> impl Iterator<Item = (Row, Target, Range<usize>)> {
+        let states = self.states.iter().enumerate();
+        let states =
+            states.filter(|(index, _)| self.pairs.iter().all(|pair| pair.position != *index));
+        let outputs =
+            self.outputs.iter().enumerate().filter_map(|(index, output)| match output.source {
+                OutputSource::Group { group, offset } => {
+                    Some((Row::Output(index), Target::Group(group), offset..offset + output.width))
+                }
+                OutputSource::State(_) => None,
+            });
+        states
+            .map(|(index, state)| (Row::State(index), Target::Ode, state.rates.clone()))
+            .chain(outputs)
+    }
+
+    /// The calls that write something, and how many scalars.
+    pub fn targets(&self) -> impl Iterator<Item = (Target, usize)> {
+        let groups = self
+            .groups
+            .iter()
+            .enumerate()
+            .map(|(index, group)| (Target::Group(index), group.width));
+        groups.chain([(Target::Ode, self.rate_len())]).filter(|(_, width)| *width > 0)
+    }
+
+    /// What a call has declared that it reads.
+    pub fn reads(&self, target: Target) -> Vec<Column> {
+        let (states, inputs) = match target {
+            Target::Ode => ((0..self.states.len()).collect(), (0..self.inputs.len()).collect()),
+            Target::Group(group) => {
+                (self.groups[group].states.clone(), self.groups[group].inputs.clone())
+            }
+        };
+        states
+            .into_iter()
+            .map(Column::State)
+            .chain(inputs.into_iter().map(Column::Input))
+            .chain([Column::Time])
+            .collect()
+    }
+
+    /// "d(derivative of `Level`) / d(input `Inflow`)"
+    pub fn block_name(&self, row: Row, column: Column) -> String {
+        let row = match row {
+            Row::State(state) if self.pairs.iter().any(|pair| pair.velocity == state) => {
+                format!("force on `{}`", self.states[state].name)
+            }
+            Row::State(state) => format!("derivative of `{}`", self.states[state].name),
+            Row::Output(output) => format!("output `{}`", self.outputs[output].name),
+        };
+        let column = match column {
+            Column::State(state) => format!("state `{}`", self.states[state].name),
+            Column::Input(input) => format!("input `{}`", self.inputs[input].name),
+            Column::Time => "time".to_owned(),
+        };
+        format!("d({row})/d({column})")
+    }
+}

@@ -1,0 +1,227 @@
+//! What the `jacobian` hook writes to.
+
+mod blocks;
+mod pattern;
+
+pub(crate) use blocks::{Block, Blocks, Target};
+use nalgebra::{Dim, Matrix, RawStorage};
+pub use pattern::Pattern;
+pub(crate) use sealed::{Column, Row};
+
+use super::fault::{FaultKind, Reporter};
+use super::handle::Owner;
+use super::{Common, Output, Readable, Site, State, Value, Velocity};
+
+mod sealed {
+    use super::Owner;
+
+    #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+    pub enum Row {
+        State(usize),
+        Output(usize),
+    }
+
+    #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+    pub enum Column {
+        State(usize),
+        Input(usize),
+        Time,
+    }
+
+    pub trait AsRow: Copy {
+        /// With its height.
+        fn as_row(self) -> (Row, usize, Owner);
+    }
+
+    pub trait AsColumn: Copy {
+        /// With its width.
+        fn as_column(self) -> (Column, usize, Option<Owner>);
+    }
+}
+
+/// What is differentiated: a [`State`]'s derivative, the force on a [`Velocity`], an [`Output`] or
+/// a [`Common`]. It is sealed.
+pub trait JacobianRow: sealed::AsRow {}
+
+/// What it is differentiated by: a state, an [`Input`](super::Input), a [`Common`] or [`Time`]. It is sealed.
+///
+/// A state has as many columns as its derivative has scalars. A quaternion state thus has three,
+/// for a small rotation about the body's axes, while a quaternion input has four.
+pub trait JacobianColumn: sealed::AsColumn {}
+
+impl<T: sealed::AsRow> JacobianRow for T {}
+impl<T: sealed::AsColumn> JacobianColumn for T {}
+
+/// The column of a partial derivative in time.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Time;
+
+impl sealed::AsColumn for Time {
+    #[inline]
+    fn as_column(self) -> (Column, usize, Option<Owner>) {
+        (Column::Time, 1, None)
+    }
+}
+
+impl<H: Readable> sealed::AsColumn for H {
+    #[inline]
+    fn as_column(self) -> (Column, usize, Option<Owner>) {
+        match self.site() {
+            Site::State(key) => {
+                (Column::State(key.index as usize), self.lens().1, Some(self.owner()))
+            }
+            Site::Input(key) => {
+                (Column::Input(key.index as usize), self.lens().0, Some(self.owner()))
+            }
+        }
+    }
+}
+
+macro_rules! rows {
+    ($($name:ident: $handle:ident => $row:ident($index:expr), $len:tt;)*) => {$(
+        impl<T: Value + ?Sized> sealed::AsRow for $name<T> {
+            #[inline]
+            fn as_row(self) -> (Row, usize, Owner) {
+                let $handle = self;
+                (Row::$row($index as usize), T::lens(self.width).$len, self.owner)
+            }
+        }
+    )*};
+}
+
+rows! {
+    State: state => State(state.key.index), 1;
+    Velocity: velocity => State(velocity.key.index), 1;
+    Output: output => Output(output.key.index), 0;
+    Common: common => Output(common.key.0.index), 0;
+}
+
+/// Receives an object's partial derivatives, a block at a time.
+///
+/// Blocks start at zero, and every method adds to them. A block that the hook does not touch is
+/// *missing*, and is found by differences, unless the hook calls
+/// [`rest_is_zero`](Self::rest_is_zero).
+pub struct Jacobian<'a> {
+    pub(super) blocks: &'a Blocks,
+    pub(super) values: &'a mut [f64],
+    pub(super) is_given: &'a mut [bool],
+    pub(super) reporter: Reporter<'a>,
+}
+
+impl Jacobian<'_> {
+    /// Adds a matrix of the block's own size.
+    #[inline]
+    pub fn add<R: Dim, C: Dim, S: RawStorage<f64, R, C>>(
+        &mut self,
+        row: impl JacobianRow,
+        column: impl JacobianColumn,
+        matrix: &Matrix<f64, R, C, S>,
+    ) {
+        let ((row_key, height, _), (column_key, width, _)) = (row.as_row(), column.as_column());
+        if matrix.shape() != (height, width) {
+            let (given, expected) = (matrix.shape(), (height, width));
+            return self.reporter.report(FaultKind::WrongBlockSize {
+                row: row_key,
+                column: column_key,
+                given,
+                expected,
+            });
+        }
+        self.add_at(row, column, (0, 0), matrix);
+    }
+
+    /// Adds a matrix with its first entry at `corner`, which is (row, column) in the block.
+    #[inline]
+    pub fn add_at<R: Dim, C: Dim, S: RawStorage<f64, R, C>>(
+        &mut self,
+        row: impl JacobianRow,
+        column: impl JacobianColumn,
+        corner: (usize, usize),
+        matrix: &Matrix<f64, R, C, S>,
+    ) {
+        let (height, width) = matrix.shape();
+        let mut block = self.block(row, column);
+        if let Some(values) = block.whole(corner, (height, width)) {
+            return values.iter_mut().zip(matrix).for_each(|(value, entry)| *value += entry);
+        }
+        for j in 0..width {
+            (0..height).for_each(|i| {
+                block.add((corner.0.saturating_add(i), corner.1.saturating_add(j)), matrix[(i, j)])
+            });
+        }
+    }
+
+    /// Adds to one entry, which is (row, column) in the block.
+    #[inline]
+    pub fn add_entry(
+        &mut self,
+        row: impl JacobianRow,
+        column: impl JacobianColumn,
+        entry: (usize, usize),
+        value: f64,
+    ) {
+        self.block(row, column).add(entry, value);
+    }
+
+    /// Adds to each entry of the diagonal, or to the only entry between two scalars.
+    #[inline]
+    pub fn add_diagonal(&mut self, row: impl JacobianRow, column: impl JacobianColumn, value: f64) {
+        let mut block = self.block(row, column);
+        (0..row.as_row().1.min(column.as_column().1))
+            .for_each(|index| block.add((index, index), value));
+    }
+
+    /// Says that no block is missing. That leaves out [`Time`]'s, which are always found by
+    /// differences if the object reads the time and does not give them.
+    #[inline]
+    pub fn rest_is_zero(&mut self) {
+        for (is_given, block) in self.is_given.iter_mut().zip(&self.blocks.blocks) {
+            *is_given |= block.column != Column::Time;
+        }
+    }
+
+    #[inline]
+    fn block(&mut self, row: impl JacobianRow, column: impl JacobianColumn) -> BlockWriter<'_> {
+        let ((row, _, row_owner), (column, _, column_owner)) = (row.as_row(), column.as_column());
+        column_owner
+            .into_iter()
+            .chain([row_owner])
+            .for_each(|owner| self.reporter.check_owner(owner));
+        let index = self.blocks.find(row, column);
+        index.into_iter().for_each(|index| self.is_given[index] = true);
+        let block = index.map(|index| &self.blocks.blocks[index]);
+        BlockWriter { row, column, block, values: self.values, reporter: self.reporter }
+    }
+}
+
+struct BlockWriter<'a> {
+    row: Row,
+    column: Column,
+    /// None if the declarations say that it is zero.
+    block: Option<&'a Block>,
+    values: &'a mut [f64],
+    reporter: Reporter<'a>,
+}
+
+impl BlockWriter<'_> {
+    /// The block's values, if it is dense and a matrix at `corner` covers it.
+    #[inline]
+    fn whole(&mut self, corner: (usize, usize), size: (usize, usize)) -> Option<&mut [f64]> {
+        let block = self.block.filter(|block| block.is_dense())?;
+        (corner == (0, 0) && size == (block.rows.len(), block.columns.len()))
+            .then(|| &mut self.values[block.values.clone()])
+    }
+
+    #[inline]
+    fn add(&mut self, entry: (usize, usize), value: f64) {
+        match self.block.and_then(|block| block.place(entry.0, entry.1)) {
+            Some(place) => self.values[place] += value,
+            None if value == 0.0 || value.is_nan() => {}
+            None => self.reporter.report(FaultKind::OutsidePattern {
+                row: self.row,
+                column: self.column,
+                entry,
+            }),
+        }
+    }
+}

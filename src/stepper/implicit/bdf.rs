@@ -1,0 +1,276 @@
+//! Backward differentiation formulas of orders 1 to 5, with a quasi-constant step (Shampine and
+//! Reichelt, The MATLAB ODE Suite, 1997).
+
+use serde::{Deserialize, Serialize};
+
+use super::DiagonallyImplicit;
+use super::differences::{Differences, HIGHEST_ORDER};
+use super::newton::{Newton, NewtonSettings, Progress};
+use crate::archive::Archive;
+use crate::error::Result;
+use crate::linalg::Sum;
+use crate::stepper::{Capabilities, Problem, Stepper, Trial, Verdict};
+
+/// 1, 1 + 1/2, 1 + 1/2 + 1/3, …
+const HARMONIC: [(usize, f64); HIGHEST_ORDER] =
+    [(0, 1.0), (1, 1.5), (2, 11.0 / 6.0), (3, 25.0 / 12.0), (4, 137.0 / 60.0)];
+const NEWTON_TOLERANCE: f64 = 0.05;
+/// Stretching the history by more would make its rounding errors the larger part.
+const MOST_GROWTH: f64 = 10.0;
+
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+struct Course {
+    /// Steps since the method itself last changed the order or the step.
+    steady_steps: usize,
+    /// Error tests failed in this step.
+    failures: usize,
+    /// The order of the last attempt, or `None` if the starter took it.
+    order_used: Option<usize>,
+    next_order: usize,
+    /// A fixed step cannot start small, so a one-step method builds the history.
+    is_starting: bool,
+}
+
+/// Backward differentiation with a variable order, up to 5. A step takes one solve or two, which
+/// suits large models.
+///
+/// Above order 2 it is not stable for fast, lightly damped oscillations, and then holds the step
+/// back. With a fixed step, [`DiagonallyImplicit::esdirk`] takes the first five steps.
+#[derive(Clone, Debug)]
+pub struct Bdf {
+    max_order: usize,
+    newton: Newton,
+    history: Differences,
+    course: Course,
+    starter: DiagonallyImplicit,
+    displacement: Vec<f64>,
+    /// The displacement less its prediction.
+    correction: Vec<f64>,
+    known: Vec<f64>,
+    work: Vec<f64>,
+}
+
+impl Default for Bdf {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl Bdf {
+    /// The method with its default settings.
+    pub fn new() -> Self {
+        Self {
+            max_order: HIGHEST_ORDER,
+            newton: Newton::default(),
+            history: Differences::default(),
+            course: Course::default(),
+            starter: DiagonallyImplicit::esdirk(),
+            displacement: Vec::new(),
+            correction: Vec::new(),
+            known: Vec::new(),
+            work: Vec::new(),
+        }
+    }
+
+    /// Changes the settings of Newton's method.
+    #[must_use]
+    pub fn with_newton(mut self, settings: NewtonSettings) -> Self {
+        self.newton.settings = settings;
+        Self { starter: self.starter.with_newton(settings), ..self }
+    }
+
+    /// Limits the order. Up to 2 the method is A-stable.
+    pub fn with_max_order(self, max_order: usize) -> Result<Self> {
+        if !(1..=HIGHEST_ORDER).contains(&max_order) {
+            return Err(crate::Error::setting(
+                "max_order",
+                format!("must be from 1 to 5, not {max_order}"),
+            ));
+        }
+        Ok(Self { max_order, ..self })
+    }
+
+    fn drop_history(&mut self, problem: &Problem) {
+        self.history.order = 0;
+        self.course = Course { is_starting: !problem.is_adaptive(), ..Course::default() };
+        if self.course.is_starting {
+            self.starter.restart(problem);
+            self.newton.restart();
+        }
+    }
+
+    /// False if Newton fails.
+    fn correct(&mut self, problem: &mut Problem, shift: f64) -> Trial<bool> {
+        self.history.evaluate(self.history.order, 1.0, &mut self.displacement);
+        self.correction.fill(0.0);
+        self.newton.begin_solve();
+        loop {
+            self.newton.before_iteration(problem, (1.0, &self.displacement), |problem| {
+                problem.factor(shift)
+            })?;
+            problem.rate(1.0, &self.displacement, &mut self.work)?;
+            for ((residual, known), correction) in
+                self.work.iter_mut().zip(&self.known).zip(&self.correction)
+            {
+                *residual -= known + shift * correction;
+            }
+            problem.solve(&mut self.work)?;
+            for ((displacement, correction), update) in
+                self.displacement.iter_mut().zip(&mut self.correction).zip(&self.work)
+            {
+                (*displacement, *correction) = (*displacement + update, *correction + update);
+            }
+            let norm = problem.update_norm(&self.work, &self.displacement);
+            match self.newton.judge(problem, &self.work, norm, NEWTON_TOLERANCE)? {
+                Progress::Continuing => {}
+                progress => return Ok(progress == Progress::Converged),
+            }
+        }
+    }
+
+    /// How much longer a step the order allows, given the norm of its next difference.
+    fn growth(order: usize, norm: f64, caution: f64) -> f64 {
+        (caution * norm / (order + 1) as f64).powf(-1.0 / (order + 1) as f64)
+    }
+
+    fn judge(&mut self, problem: &mut Problem) -> Verdict {
+        let (order, norm) = (self.history.order, problem.norm(&self.correction));
+        let mut best = (order, Self::growth(order, norm, 4.0));
+        if problem.is_adaptive() && (norm > (order + 1) as f64 || norm.is_nan()) {
+            problem.blame(&self.correction);
+            self.course.failures += 1;
+            self.course.steady_steps = 0;
+            // Repeated failures mean an edge, across which the history is no use.
+            self.history.order = match self.course.failures {
+                1 => order,
+                2 => (order - 1).max(1),
+                _ => 0,
+            };
+            return Verdict::reject(best.1.max(0.2));
+        }
+        let is_adaptive = problem.is_adaptive();
+        let accept = |factor| {
+            if is_adaptive { Verdict::accept_and_scale(factor) } else { Verdict::accept() }
+        };
+        if self.course.steady_steps <= order || problem.is_retry() {
+            return accept(1.0);
+        }
+        // The differences one below and one above the correction, as they will be after this step.
+        for (other, term, caution) in
+            [(order - 1, (order - 1, 1.0), 6.0), (order + 1, (order, -1.0), 8.0)]
+        {
+            if (1..=self.max_order).contains(&other) {
+                Sum { scale: 1.0, terms: &[term], vectors: &self.history.vectors }
+                    .add_to(&self.correction, &mut self.work);
+                let growth = Self::growth(other, problem.norm(&self.work), caution);
+                best = if growth > best.1 { (other, growth) } else { best };
+            }
+        }
+        // A new step size costs a factorisation, so small changes wait.
+        if best.0 == order && (!problem.is_adaptive() || (0.9..1.3).contains(&best.1)) {
+            return accept(1.0);
+        }
+        (self.course.next_order, self.course.steady_steps) = (best.0, 0);
+        accept(best.1.clamp(0.5, 8.0))
+    }
+}
+
+impl Stepper for Bdf {
+    fn name(&self) -> &str {
+        "bdf"
+    }
+
+    fn capabilities(&self) -> Capabilities {
+        Capabilities::of_order(self.max_order as u32).adaptive().implicit().multistep()
+    }
+
+    fn restart(&mut self, problem: &Problem) {
+        let single =
+            [&mut self.displacement, &mut self.correction, &mut self.known, &mut self.work];
+        problem.size_buffers(self.history.vectors.iter_mut().chain(single));
+        self.newton.restart();
+        self.drop_history(problem);
+    }
+
+    fn attempt(&mut self, problem: &mut Problem) -> Trial<Verdict> {
+        let size = problem.step_size();
+        if self.history.order > 0 && size > MOST_GROWTH * self.history.spacing {
+            self.drop_history(problem);
+        }
+        self.history.respace(size);
+        if self.course.is_starting {
+            (self.course.order_used, self.course.next_order) = (None, self.history.order + 1);
+            return self.starter.attempt(problem);
+        }
+        if self.history.order == 0 {
+            problem.start_rate(&mut self.history.vectors[0])?;
+            self.history.vectors[0].iter_mut().for_each(|rate| *rate *= size);
+            self.history.vectors[1].fill(0.0);
+            self.history.order = 1;
+        }
+        let order = self.history.order;
+        (self.course.order_used, self.course.next_order) = (Some(order), order);
+        let shift = HARMONIC[order - 1].1 / size;
+        Sum { scale: size.recip(), terms: &HARMONIC[..order], vectors: &self.history.vectors }
+            .write(&mut self.known);
+        loop {
+            self.newton.prepare(problem, shift.recip(), |problem| problem.factor(shift))?;
+            if self.correct(problem, shift)? {
+                break;
+            }
+            if let Some(rejection) = self.newton.after_failure() {
+                self.course.steady_steps = 0;
+                // Without an error test, this is the only sign that the history misleads.
+                if !problem.is_adaptive() {
+                    self.drop_history(problem);
+                }
+                return Ok(rejection);
+            }
+        }
+        problem.propose(&self.displacement)?;
+        Ok(self.judge(problem))
+    }
+
+    fn accepted(&mut self, problem: &mut Problem) {
+        if self.course.is_starting {
+            self.starter.accepted(problem);
+            self.history.evaluate(self.history.order, 1.0, &mut self.work);
+            let parts = self.starter.displacement().iter().zip(&self.work);
+            self.correction
+                .iter_mut()
+                .zip(parts)
+                .for_each(|(correction, (whole, predicted))| *correction = whole - predicted);
+        }
+        self.history.push(&mut self.correction, problem);
+        self.history.order = self.course.next_order;
+        self.course.is_starting &= self.history.order < self.max_order;
+        (self.course.steady_steps, self.course.failures) = (self.course.steady_steps + 1, 0);
+        if self.course.order_used.is_none() {
+            self.course.steady_steps = 0;
+        }
+        self.newton.accepted();
+    }
+
+    fn interpolate(&mut self, problem: &mut Problem, fraction: f64, out: &mut [f64]) -> Trial<()> {
+        let Some(order) = self.course.order_used else {
+            return self.starter.interpolate(problem, fraction, out);
+        };
+        self.history.evaluate(order, fraction - 1.0, out);
+        problem.shift_to_start(out);
+        Ok(())
+    }
+
+    fn save(&self) -> Result<Archive> {
+        Archive::new(&(self.newton.history, &self.history, self.course, self.starter.save()?))
+    }
+
+    fn load(&mut self, history: &Archive) -> Result<()> {
+        let starter;
+        (self.newton.history, self.history, self.course, starter) = history.read()?;
+        self.starter.load(&starter)
+    }
+
+    fn settings(&self) -> Option<Archive> {
+        Archive::new(&(self.max_order, self.newton.settings)).ok()
+    }
+}

@@ -1,0 +1,184 @@
+//! Steinebach's Rosenbrock method Rodas5P (BIT Numer. Math. 63, 2023), in Hairer and Wanner's
+//! transformed variables.
+
+use crate::archive::Archive;
+use crate::error::Result;
+use crate::linalg::Sum;
+use crate::stepper::control::StepControl;
+use crate::stepper::{Capabilities, Problem, Stepper, Trial, Verdict};
+
+const GAMMA: f64 = 0.21193756319429014;
+const NODES: [f64; 8] = [
+    0.0,
+    0.6358126895828704,
+    0.4095798393397535,
+    0.9769306725060716,
+    0.4288403609558664,
+    1.0,
+    1.0,
+    1.0,
+];
+/// The weight of the partial in time, in each stage.
+const TIME_WEIGHTS: [f64; 8] = [
+    GAMMA,
+    -0.42387512638858027,
+    -0.3384627126235924,
+    1.8046452872882734,
+    2.325825639765069,
+    0.0,
+    0.0,
+    0.0,
+];
+
+type Terms = &'static [(usize, f64)];
+
+/// The last three stages are at the first five, six and seven of these terms.
+#[rustfmt::skip]
+const WEIGHTS: Terms = &[
+    (0, -7.502846399306121), (1, 2.561846144803919), (2, -11.627539656261098), (3, -0.18268767659942256),
+    (4, 0.030198172008377946), (5, 1.0), (6, 1.0), (7, 1.0),
+];
+#[rustfmt::skip]
+const POINTS: [Terms; 8] = [
+    &[],
+    &[(0, 3.0)],
+    &[(0, 2.849394379747939), (1, 0.45842242204463923)],
+    &[(0, -6.954028509809101), (1, 2.489845061869568), (2, -10.358996098473584)],
+    &[(0, 2.8029986275628964), (1, 0.5072464736228206), (2, -0.3988312541770524), (3, -0.04721187230404641)],
+    WEIGHTS.split_at(5).0,
+    WEIGHTS.split_at(6).0,
+    WEIGHTS.split_at(7).0,
+];
+#[rustfmt::skip]
+const COUPLINGS: [Terms; 8] = [
+    &[],
+    &[(0, -14.155112264123755)],
+    &[(0, -17.97296035885952), (1, -2.859693295451294)],
+    &[(0, 147.12150275711716), (1, -1.41221402718213), (2, 71.68940251302358)],
+    &[(0, 165.43517024871676), (1, -0.4592823456491126), (2, 42.90938336958603), (3, -5.961986721573306)],
+    &[(0, 24.854864614690072), (1, -3.0009227002832186), (2, 47.4931110020768), (3, 5.5814197821558125),
+      (4, -0.6610691825249471)],
+    &[(0, 30.91273214028599), (1, -3.1208243349937974), (2, 77.79954646070892), (3, 34.28646028294783),
+      (4, -19.097331116725623), (5, -28.087943162872662)],
+    &[(0, 37.80277123390563), (1, -3.2571969029072276), (2, 112.26918849496327), (3, 66.9347231244047),
+      (4, -40.06618937091002), (5, -54.66780262877968), (6, -9.48861652309627)],
+];
+/// Dense output adds θ (1 − θ) times a quadratic with these coefficients to the chord.
+#[rustfmt::skip]
+const DENSE: [[f64; 8]; 3] = [
+    [25.948786856663858, -2.5579724845846235, 10.433815404888879, -2.3679251022685204, 0.524948541321073,
+     1.1241088310450404, 0.4272876194431874, -0.17202221070155493],
+    [-9.91568850695171, -0.9689944594115154, 3.0438037242978453, -24.495224566215796, 20.176138334709044,
+     15.98066361424651, -6.789040303419874, -6.710236069923372],
+    [11.419903575922262, 2.8879645146136994, 72.92137995996029, 80.12511834622643, -52.072871366152654,
+     -59.78993625266729, -0.15582684282751913, 4.883087185713722],
+];
+
+/// Rodas5P, a Rosenbrock method: order 5, L-stable, with eight solves a step and no iteration.
+///
+/// It is fastest on small stiff models. Its order depends on the Jacobian being right, so it
+/// evaluates that at every step and has no Newton settings.
+#[derive(Clone, Debug, Default)]
+pub struct Rodas {
+    control: StepControl,
+    stages: [Vec<f64>; 8],
+    rate: Vec<f64>,
+    time_partial: Vec<f64>,
+    /// The step size that this step's Jacobian was taken for.
+    differentiated_for: Option<f64>,
+}
+
+impl Rodas {
+    /// The method.
+    pub fn new() -> Self {
+        Self::default()
+    }
+}
+
+impl Stepper for Rodas {
+    fn name(&self) -> &str {
+        "rodas"
+    }
+
+    fn capabilities(&self) -> Capabilities {
+        Capabilities::of_order(5).adaptive().implicit()
+    }
+
+    fn restart(&mut self, problem: &Problem) {
+        problem
+            .size_buffers(self.stages.iter_mut().chain([&mut self.rate, &mut self.time_partial]));
+        (self.control, self.differentiated_for) = (StepControl::default(), None);
+    }
+
+    fn attempt(&mut self, problem: &mut Problem) -> Trial<Verdict> {
+        let size = problem.step_size();
+        // A difference in time that suited a far longer step may have crossed an edge.
+        if self.differentiated_for.is_none_or(|longer| size < 1e-3 * longer) {
+            problem.update_jacobian_and_time_partial(&mut self.time_partial)?;
+            self.differentiated_for = Some(size);
+        }
+        problem.factor(1.0 / (GAMMA * size))?;
+        for index in 0..8 {
+            let (vectors, rest) = self.stages.split_at_mut(index);
+            match index {
+                0 => problem.start_rate(&mut self.rate)?,
+                _ => problem.rate_at_sum(
+                    NODES[index],
+                    Sum { scale: 1.0, terms: POINTS[index], vectors },
+                    &mut self.rate,
+                )?,
+            }
+            if TIME_WEIGHTS[index] != 0.0 {
+                let weight = size * TIME_WEIGHTS[index];
+                self.rate
+                    .iter_mut()
+                    .zip(&self.time_partial)
+                    .for_each(|(rate, partial)| *rate += weight * partial);
+            }
+            Sum { scale: size.recip(), terms: COUPLINGS[index], vectors }
+                .add_to(&self.rate, &mut rest[0]);
+            problem.solve(&mut rest[0])?;
+        }
+        problem.propose_sum(Sum { scale: 1.0, terms: WEIGHTS, vectors: &self.stages })?;
+        let verdict = match problem.is_adaptive() {
+            true => self.control.judge_implicit(
+                problem.error_norm(&self.stages[7]),
+                5.0,
+                size,
+                problem.is_retry(),
+            ),
+            false => Verdict::accept(),
+        };
+        if verdict.is_accepted {
+            problem.end_rate(&mut self.rate)?;
+        }
+        Ok(verdict)
+    }
+
+    fn accepted(&mut self, _: &mut Problem) {
+        self.differentiated_for = None;
+        self.control.accepted();
+    }
+
+    fn interpolate(&mut self, _: &mut Problem, fraction: f64, out: &mut [f64]) -> Trial<()> {
+        let terms: [_; 8] = std::array::from_fn(|stage| {
+            let bend = DENSE[0][stage] + fraction * (DENSE[1][stage] + fraction * DENSE[2][stage]);
+            (stage, WEIGHTS[stage].1 + (1.0 - fraction) * bend)
+        });
+        Sum { scale: fraction, terms: &terms, vectors: &self.stages }.write(out);
+        Ok(())
+    }
+
+    fn save(&self) -> Result<Archive> {
+        Archive::new(&self.control)
+    }
+
+    fn load(&mut self, history: &Archive) -> Result<()> {
+        self.control = history.read()?;
+        Ok(())
+    }
+
+    fn settings(&self) -> Option<Archive> {
+        Archive::new(&()).ok()
+    }
+}

@@ -1,0 +1,297 @@
+//! Newton's method, Jacobian reuse, and detecting stiffness.
+
+use std::cell::RefCell;
+
+use simobject::library::{LinearSpring, LinearSpringParams, Mass, MassParams};
+use simobject::prelude::*;
+use simobject::stepper::{
+    Auto, Bdf, DiagonallyImplicit, JacobianUpdate, NewtonSettings, Radau5, Stepper,
+};
+
+use crate::stiff_problems::{medakzo, rober, vdpol};
+use crate::support::*;
+
+/// Each stepper that iterates, and how many systems it solves in a step.
+fn newton_steppers(settings: NewtonSettings) -> [(Box<dyn Stepper>, u64); 5] {
+    [
+        (DiagonallyImplicit::euler().with_newton(settings).into(), 1),
+        (DiagonallyImplicit::trapezoidal().with_newton(settings).into(), 1),
+        (DiagonallyImplicit::esdirk().with_newton(settings).into(), 5),
+        (Radau5::new().with_newton(settings).into(), 1),
+        (Bdf::new().with_newton(settings).into(), 1),
+    ]
+}
+
+fn cubic_spring() -> Model {
+    ode(&[1.0, 0.0], |_, y, dy| dy.copy_from_slice(&[y[1], -y[0].powi(3)]))
+}
+
+#[test]
+fn without_step_control_the_work_of_a_step_is_bounded() {
+    let settings = NewtonSettings::default().max_iterations(3).step_control(false);
+    for (stepper, systems) in newton_steppers(settings) {
+        let mut engine = Engine::builder(cubic_spring())
+            .stepper(stepper)
+            .step(0.1)
+            .tolerances(1e-300, 1e-300)
+            .build()
+            .unwrap();
+        for step in 0..50 {
+            engine.step().unwrap();
+            let systems = if engine.method() == "bdf" && step < 5 { 5 } else { systems };
+            assert!(engine.last_step_stats().solves <= 3 * systems, "{}", engine.method());
+        }
+        let stats = engine.stats();
+        assert!(
+            stats.terminated_solves > 0 && stats.rejected_steps == 0 && engine.time() == 5.0,
+            "{engine:?}"
+        );
+    }
+    for (stepper, _) in newton_steppers(settings.accept_terminated(false)) {
+        let mut engine = Engine::builder(cubic_spring())
+            .stepper(stepper)
+            .step(0.1)
+            .tolerances(1e-300, 1e-300)
+            .build()
+            .unwrap();
+        assert_error(
+            engine.advance_to(5.0),
+            ErrorKind::NoConvergence,
+            &["at t = ", "3 iterations", "`ode.Y["],
+        );
+    }
+}
+
+#[test]
+fn each_strategy_evaluates_the_jacobian_when_it_says() {
+    use JacobianUpdate::*;
+    for strategy in [EveryIteration, EveryStep, Never, Automatic] {
+        for (stepper, systems) in
+            newton_steppers(NewtonSettings::default().jacobian_update(strategy))
+        {
+            let mut engine = Engine::builder(cubic_spring())
+                .stepper(stepper)
+                .step(0.01)
+                .tolerances(1e-8, 1e-8)
+                .build()
+                .unwrap();
+            engine.advance_to(0.2).unwrap();
+            let before = engine.stats();
+            engine.advance_to(1.0).unwrap();
+            let work = engine.stats() - before;
+            let expected = match strategy {
+                EveryIteration => work.newton_iterations - (systems - 1) * work.steps,
+                EveryStep => work.steps,
+                _ => 0,
+            };
+            assert_eq!(
+                (work.steps, work.jacobians),
+                (80, expected),
+                "{} {strategy:?}",
+                engine.method()
+            );
+            engine.advance_to(1.004).unwrap();
+            assert_eq!(
+                engine.last_step_stats().jacobians > 0,
+                strategy != Automatic,
+                "{} {strategy:?}",
+                engine.method()
+            );
+            // The energy is 1/4.
+            assert_close(
+                &[0.5 * y(&engine)[1].powi(2) + 0.25 * y(&engine)[0].powi(4)],
+                &[0.25],
+                0.01,
+                engine.method(),
+            );
+        }
+    }
+}
+
+#[test]
+fn a_stiff_decay_is_stable_at_a_long_fixed_step_also_between_steps() {
+    for method in ["implicit-euler", "esdirk", "radau5", "rodas", "bdf", "auto"] {
+        let model = ode(&[2.0], |t, y, dy| dy[0] = -1e9 * (y[0] - t.cos()) - t.sin());
+        let mut engine = Engine::builder(model).method(method).step(0.1).build().unwrap();
+        let recording = engine.observe(OutputTimes::every(0.013), Recording::new()).unwrap();
+        engine.advance_to(2.0).unwrap();
+        assert_close(y(&engine), &[2.0_f64.cos()], 1e-6, method);
+        assert!(
+            engine
+                .observer(recording)
+                .unwrap()
+                .series("ode.Y", 0)
+                .unwrap()
+                .iter()
+                .all(|y| y.abs() < 4.0),
+            "{method}"
+        );
+    }
+}
+
+#[test]
+fn a_newton_failure_divides_even_a_fixed_step() {
+    for (stepper, _) in newton_steppers(NewtonSettings::default()) {
+        let mut engine =
+            Engine::builder(rober().model()).stepper(stepper).step(1.0).build().unwrap();
+        engine.advance_to(40.0).unwrap_or_else(|error| panic!("{engine:?}: {error}"));
+        assert!(engine.stats().newton_failures > 0, "{engine:?}");
+        // Hairer and Wanner's value at t = 40.
+        assert_close(&y(&engine)[..1], &[0.7158270687], 0.01, engine.method());
+    }
+}
+
+#[test]
+fn auto_turns_implicit_and_back_with_the_stiffness() {
+    let stiffness = |t: f64| 1.0 + 1e6 * (-(t - 10.0).powi(2)).exp();
+    let model = ode(&[0.0], move |t, y, dy| {
+        dy[0] = 3.0 * (3.0 * t).cos() - stiffness(t) * (y[0] - (3.0 * t).sin())
+    });
+    let mut engine = Engine::builder(model).tolerances(1e-8, 1e-8).build().unwrap();
+    for (time, is_implicit) in [(4.0, false), (10.0, true), (25.0, false)] {
+        engine.advance_to(time).unwrap();
+        assert_eq!(engine.stepper::<Auto>().unwrap().is_implicit(), is_implicit, "at {time}");
+        assert_close(y(&engine), &[(3.0 * time).sin()], 1e-6, time);
+    }
+    assert!(engine.stats().steps < 2000, "{engine:?}");
+}
+
+#[test]
+fn auto_finds_stiffness_despite_frequent_jumps_and_a_smallest_step() {
+    let stiff = || ode(&[1.0], |t, y, dy| dy[0] = -1e7 * (y[0] - t.cos()) - t.sin());
+    let mut engine = Engine::builder(stiff()).build().unwrap();
+    for frame in 1..=100 {
+        engine.advance_within(1.0, Budget::new().steps(2)).unwrap();
+        engine.set_tolerances(1e-6 + 1e-12 * f64::from(frame), 1e-9).unwrap();
+    }
+    assert_eq!(engine.time(), 1.0);
+    let mut engine = Engine::builder(stiff()).min_step(1e-3).build().unwrap();
+    engine.advance_to(1.0).unwrap();
+    assert_close(y(&engine), &[1.0_f64.cos()], 1e-6, "with a smallest step");
+}
+
+/// The warnings that `run` logs.
+pub fn warnings_of(run: impl FnOnce()) -> Vec<String> {
+    thread_local!(static WARNINGS: RefCell<Vec<String>> = const { RefCell::new(Vec::new()) });
+    struct Collector;
+    impl log::Log for Collector {
+        fn enabled(&self, _: &log::Metadata) -> bool {
+            true
+        }
+
+        fn log(&self, record: &log::Record) {
+            WARNINGS.with_borrow_mut(|warnings| warnings.push(record.args().to_string()));
+        }
+
+        fn flush(&self) {}
+    }
+    if log::set_logger(&Collector).is_ok() {
+        log::set_max_level(log::LevelFilter::Warn);
+    }
+    while log::max_level() != log::LevelFilter::Warn {
+        std::thread::yield_now();
+    }
+    WARNINGS.take();
+    run();
+    WARNINGS.take()
+}
+
+#[test]
+fn an_explicit_method_says_once_that_stiffness_holds_it_back() {
+    for method in ["heun", "rk4", "rkf45", "dopri5", "dop853"] {
+        let warnings = |model: Model, end| {
+            warnings_of(|| {
+                drop(
+                    Engine::builder(model)
+                        .method(method)
+                        .build()
+                        .unwrap()
+                        .advance_within(end, Budget::new().steps(5000)),
+                )
+            })
+        };
+        let stiff = warnings(vdpol().model(), 0.5);
+        assert!(stiff.len() == 1 && stiff[0].contains("looks stiff"), "{method}: {stiff:?}");
+        assert_eq!(warnings(cubic_spring(), 1e6), [""; 0], "{method}");
+    }
+}
+
+#[test]
+fn a_singular_matrix_names_a_state() {
+    // The matrix of implicit Euler is singular where h λ = 1.
+    let model = ode(&[1.0, 1.0], |_, y, dy| dy.copy_from_slice(&[-y[0], 4.0 * y[1]]));
+    let mut engine = Engine::builder(model)
+        .method("implicit-euler")
+        .min_step(0.25)
+        .max_step(0.25)
+        .build()
+        .unwrap();
+    assert_error(
+        engine.advance_to(1.0),
+        ErrorKind::Singular,
+        &["at t = 0 ", "2.5e-1", "`ode.Y[1]`"],
+    );
+}
+
+#[test]
+fn reset_forgets_the_sparse_pivots() {
+    let run = |engine: &mut Engine| {
+        engine.set_input("ode.In", &[2.0]).unwrap();
+        engine.advance_to(1.0).unwrap();
+        (fingerprint(engine), engine.stats())
+    };
+    for method in ["radau5", "bdf", "auto"] {
+        let mut engine = Engine::builder(medakzo().model()).method(method).build().unwrap();
+        let first = run(&mut engine);
+        engine.reset().unwrap();
+        assert_eq!(run(&mut engine), first, "{method}");
+    }
+}
+
+/// Taut springs between unit masses, with a push on the last.
+fn stiff_chain(masses: usize) -> Model {
+    let mut model = Model::new();
+    for index in 1..=masses {
+        let (mass, spring) = (format!("m{index}"), format!("s{index}"));
+        model.add::<Mass>(&mass, MassParams::new(1.0)).unwrap();
+        model.add::<LinearSpring>(&spring, LinearSpringParams::new(1e8, 1.0).damping(1e4)).unwrap();
+        model.set_initial(&format!("{mass}.Pos"), &[index as f64, 0.0, 0.0]).unwrap();
+        for (mass, end) in
+            [(index, "B"), (index - 1, "A")].into_iter().filter(|(mass, _)| *mass > 0)
+        {
+            for port in ["Pos", "Vel"] {
+                model
+                    .connect(&format!("m{mass}.{port}"), &format!("{spring}.{port}{end}"))
+                    .unwrap();
+            }
+            model.connect(&format!("{spring}.Force{end}"), &format!("m{mass}.Force")).unwrap();
+        }
+    }
+    model.set_input("s1.PosA", &[0.0; 3]).unwrap();
+    model.set_input(&format!("m{masses}.Force"), &[100.0, 1.0, 0.0]).unwrap();
+    model
+}
+
+#[test]
+fn a_stiff_chain_takes_linear_memory_and_its_steps_allocate_nothing() {
+    let memory_per_mass = |masses: usize, method: &str| {
+        let counts = allocation_counter::measure(|| {
+            let mut engine = Engine::builder(stiff_chain(masses)).method(method).build().unwrap();
+            engine.step().unwrap();
+            let steps = allocation_counter::measure(|| {
+                drop(engine.advance_within(1.0, Budget::new().steps(12)))
+            });
+            assert!(
+                steps.count_total == 0
+                    && engine.stats().steps == 13
+                    && engine.stats().factorizations > 2,
+                "{engine:?} {steps:?}"
+            );
+        });
+        counts.bytes_max as f64 / masses as f64
+    };
+    for method in ["bdf", "radau5", "rodas"] {
+        let (small, large) = (memory_per_mass(128, method), memory_per_mass(4096, method));
+        assert!(large < 1.2 * small, "{method}: {small} and {large} bytes a mass");
+    }
+}
