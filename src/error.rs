@@ -39,6 +39,8 @@ pub enum ErrorKind {
     InitialConditions,
     /// A hook read something that it had not declared.
     UndeclaredDependency,
+    /// Constraints cannot be met, or depend on what they may not.
+    Constraint,
     /// A block of a Jacobian is missing or wrong.
     Jacobian,
     /// A derivative or a state is NaN or infinite.

@@ -56,9 +56,9 @@ pub mod prelude {
         error::{Error, ErrorKind, Result},
         model::Model,
         object::{
-            Boundary, Common, Creator, Derivatives, FinalSetup, InitialConditions, Input, Jacobian,
-            Memory, Output, Outputs, Pattern, Point, Position, Resource, Setup, SimObject, State,
-            Velocity,
+            Boundary, Common, Constraint, Creator, Derivatives, FinalSetup, InitialConditions,
+            Input, Jacobian, Level, Memory, Output, Outputs, Pattern, Point, Position, Resource,
+            Setup, SimObject, State, Velocity,
         },
         output::{Csv, Recording},
     };

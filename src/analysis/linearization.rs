@@ -53,6 +53,7 @@ pub struct StateSpace {
 impl<'a> Linearization<'a> {
     /// `inputs` are constant inputs, as [`Engine::set_input`] takes them. `outputs` are any signals.
     pub fn new(engine: &'a mut Engine, inputs: &[&str], outputs: &[&str]) -> Result<Self> {
+        engine.require_uncoupled("linearisation")?;
         let constants: Vec<_> =
             inputs.iter().map(|input| engine.constant_ranges(input)).collect::<Result<_>>()?;
         let signals: Vec<_> =

@@ -16,6 +16,7 @@ const FOR_EVER: f64 = 1e8;
 /// singular, ever longer implicit Euler steps follow the motion to rest, which also keeps
 /// quantities that the model conserves.
 pub fn find_steady_state(engine: &mut Engine) -> Result<()> {
+    engine.require_uncoupled("a search for the steady state")?;
     let registry = engine.registry();
     let (geometry, scale) = (Geometry::new(registry), ErrorScale::new(registry));
     let start = registry.buffer(Buffer::State).to_vec();

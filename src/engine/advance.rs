@@ -111,6 +111,7 @@ impl Engine {
     }
 
     fn run(&mut self, target: f64, allowance: Allowance) -> Result<Outcome> {
+        self.assemble_if_needed()?;
         if self.sample_present()? == Flow::Stop {
             return Ok(Outcome::Stopped);
         }

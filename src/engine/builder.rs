@@ -142,6 +142,7 @@ impl EngineBuilder {
             accepted_step_users: HookUsers::new(StepHook::AcceptedStep, &system.plan),
             checks_ends: false,
             needs_restart: true,
+            needs_assembly: true,
             has_last_step: false,
             stats_before_step: Stats::default(),
             last_step_stats: Stats::default(),

@@ -160,9 +160,8 @@ impl Engine {
     /// memory and counters, and whatever the host has changed. Observers stay attached. No storage
     /// moves, and no set-up hook runs again.
     pub fn reset(&mut self) -> Result<()> {
-        let (original, System { plan, workspace, implicit, .. }) =
-            (&mut self.original, &mut self.system);
-        implicit.iter_mut().for_each(|implicit| implicit.matrix.forget_pivots());
+        let (original, System { plan, workspace, .. }) = (&mut self.original, &mut self.system);
+        plan.coupling.constraints.iter_mut().for_each(|constraint| constraint.is_active = true);
         original.objects.drain().for_each(|(_, mut object)| plan.exchange(&mut object));
         for input in original.defaulted_inputs.drain(..) {
             plan.constant(input).into_iter().for_each(|(_, origin)| *origin = Origin::Default);
@@ -183,6 +182,7 @@ impl Engine {
         self.pre_ode_users = HookUsers::new(StepHook::PreOde, plan);
         self.accepted_step_users = HookUsers::new(StepHook::AcceptedStep, plan);
         self.checks_ends = false;
+        self.system.forget_pivots();
         self.integration.size = 0.0;
         self.integration.watch = Default::default();
         (self.integration.stats, self.last_step_stats) = (Stats::default(), Stats::default());
@@ -196,7 +196,9 @@ impl Engine {
     /// advance to report, as the host may yet change it; a fault in an object's code is not.
     pub(super) fn begin(&mut self) -> Result<()> {
         self.restart_if_needed();
-        let mut evaluated = self.settle().map_err(|setback| self.explain(setback));
+        let mut evaluated = self
+            .assemble_if_needed()
+            .and_then(|()| self.settle().map_err(|setback| self.explain(setback)));
         if self.stepper.capabilities().is_implicit
             || self.system.plan.jacobian_policy == JacobianPolicy::Analytic
         {
@@ -247,14 +249,19 @@ impl Engine {
 
     /// Makes the storage that a stepper needs.
     pub(super) fn prepare_for(&mut self, capabilities: Capabilities) -> Result<()> {
-        if capabilities.is_implicit { self.system.prepare_matrix().map(drop) } else { Ok(()) }
+        match (capabilities.is_second_order, capabilities.is_implicit) {
+            (true, true) => self.system.second_order().map(drop),
+            (true, false) => self.system.prepare_pairs(),
+            (false, true) => self.system.prepare_matrix().map(drop),
+            (false, false) => Ok(()),
+        }
     }
 
     pub(super) fn jump(&mut self) {
         self.forget_reread();
         self.integration.end.forget();
         self.has_last_step = false;
-        self.needs_restart = true;
+        (self.needs_restart, self.needs_assembly) = (true, true);
         if self.stepper.capabilities().is_multistep {
             self.sizer.next = None;
         }

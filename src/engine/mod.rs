@@ -2,6 +2,7 @@
 
 mod advance;
 mod builder;
+mod constraints;
 mod host;
 mod observer;
 mod present;
@@ -45,6 +46,8 @@ pub struct Engine {
     /// Some point has been rejected, so the end of each step is evaluated before it is accepted.
     checks_ends: bool,
     needs_restart: bool,
+    /// The states may be off the constraints.
+    needs_assembly: bool,
     /// Dense output is there for the step that led to the present state.
     has_last_step: bool,
     /// The counters when the last step began.

@@ -1,7 +1,7 @@
 //! Lends the model, evaluated at the accepted state, to an analysis.
 
 use super::Engine;
-use crate::error::Result;
+use crate::error::{Error, ErrorKind, Result};
 use crate::model::{Differential, Place, Plan, System};
 use crate::registry::Buffer;
 use crate::stepper::{Dynamics, Integration, Trial};
@@ -39,10 +39,22 @@ impl Engine {
         &mut self,
         analyse: impl FnOnce(&mut System, Present) -> Trial<T>,
     ) -> Result<T> {
+        self.assemble_if_needed()?;
         let loaded = self.integration.load_end(&mut self.system);
         let result =
             loaded.and_then(|()| analyse(&mut self.system, Present(&mut self.integration)));
         result.map_err(|setback| self.explain(setback))
+    }
+
+    /// Refuses an analysis of a model whose accelerations come from a solve.
+    pub(crate) fn require_uncoupled(&self, analysis: &str) -> Result<()> {
+        if !self.system.plan.is_coupled() {
+            return Ok(());
+        }
+        let message = format!(
+            "{analysis} is not available for a model with constraints, mass blocks or acceleration outputs"
+        );
+        Err(Error::new(ErrorKind::Unsupported, message))
     }
 
     /// The blocks that were last found.

@@ -58,6 +58,12 @@ impl Engine {
                 format!("the stepper `{}` accepts a step without `propose`", self.method());
             return Err(Error::new(ErrorKind::Unsupported, message).into());
         }
+        if verdict.is_accepted
+            && self.system.plan.coupling.row_count() > 0
+            && !self.stepper.capabilities().keeps_constraints
+        {
+            self.project_end()?;
+        }
         if verdict.is_accepted && self.checks_ends && !self.integration.end.rates_are_known {
             self.integration.load_end(&mut self.system)?;
         }

@@ -7,6 +7,8 @@ mod buoy;
 mod cable;
 mod check;
 mod derivative;
+mod frame;
+mod joint;
 mod linear_system;
 mod math;
 mod mux;
@@ -19,11 +21,16 @@ mod spring;
 pub use buoy::{Buoy, BuoyParams};
 pub use cable::{LumpedCable, LumpedCableParams};
 pub use derivative::Derivative;
+pub use frame::{BodyPoint, BodyPointParams, Frame};
+pub use joint::{
+    AngleMotor, DistanceJoint, DistanceJointParams, FixedJoint, Joint, JointParams, Motor,
+    PrismaticJoint, RevoluteJoint, SphericalJoint,
+};
 pub use linear_system::{LinearSystem, LinearSystemParams};
 pub use math::{Gain, GainParams, Integrator, LowPass, LowPassParams, WidthParams};
 pub use mux::{Mux, MuxParams};
 pub use point_mass::{Body3d, Body3dParams, Mass, MassParams};
-pub use rigid::{Frame, Rigid, RigidParams};
+pub use rigid::{Rigid, RigidParams};
 pub use sea::{SEA, Sea, SeaParams, Water, WaterFlow, WaterSurface};
 pub use sources::{Clock, Sine, SineParams};
 pub use spring::{LinearSpring, LinearSpringParams};

@@ -4,12 +4,8 @@ use nalgebra::{Matrix3, Matrix4x3, UnitQuaternion};
 use serde::Deserialize;
 
 use super::point_mass::free_translation;
-use super::{Vec3, check, gravity, setters};
+use super::{Frame, Vec3, check, gravity, setters};
 use crate::prelude::*;
-
-/// A body's motion on one wire: position (3), attitude (4), velocity in world axes (3) and angular
-/// velocity in body axes (3).
-pub type Frame = [f64; 13];
 
 /// The parameters of a [`Rigid`].
 #[derive(Clone, Debug, PartialEq, Deserialize)]
@@ -23,17 +19,21 @@ pub struct RigidParams {
     /// The acceleration of gravity.
     #[serde(default = "gravity")]
     pub gravity: Vec3,
+    /// Adds the outputs `Acc` and `AngAcc`, which makes the model solve for its accelerations.
+    #[serde(default)]
+    pub accelerations: bool,
 }
 
 impl RigidParams {
     /// A body with these principal moments of inertia, under the default gravity.
     pub fn new(mass: f64, moments: [f64; 3]) -> Self {
-        Self { mass, inertia: vec![moments.to_vec()], gravity: gravity() }
+        Self { mass, inertia: vec![moments.to_vec()], gravity: gravity(), accelerations: false }
     }
 
     setters! {
         inertia: Matrix3<f64> => inertia.row_iter().map(|row| row.iter().copied().collect()).collect(),
         gravity: Vec3,
+        accelerations: bool,
     }
 
     fn inertia_matrix(&self) -> Result<Matrix3<f64>> {
@@ -63,6 +63,9 @@ pub struct Rigid {
     pub force: Input<Vec3>,
     /// `Moment`: summed, in world axes.
     pub moment: Input<Vec3>,
+    /// `Acc` in world axes and `AngAcc` in body axes, if they were asked for.
+    pub accelerations: Option<[Output<Vec3>; 2]>,
+    solved: Option<[Input<Vec3>; 2]>,
     weight: Vec3,
     inertia: Matrix3<f64>,
 }
@@ -104,12 +107,39 @@ impl SimObject for Rigid {
         creator.set_pattern(ang_vel, pos, Pattern::zero())?;
         creator.set_pattern(ang_vel, vel, Pattern::zero())?;
         creator.set_pattern(ang_vel, force, Pattern::zero())?;
+        let (mut solved, mut accelerations) = (None, None);
+        if params.accelerations {
+            let [linear, angular] = [creator.acceleration(vel)?, creator.acceleration(ang_vel)?];
+            let mut group = creator.group().reads(linear).reads(angular);
+            (solved, accelerations) =
+                (Some([linear, angular]), Some([group.output("Acc")?, group.output("AngAcc")?]));
+        }
         let weight = params.mass * check::finite_vector("Gravity", params.gravity)?;
-        Ok(Self { pos, quater, vel, ang_vel, frame, force, moment, weight, inertia })
+        Ok(Self {
+            pos,
+            quater,
+            vel,
+            ang_vel,
+            frame,
+            force,
+            moment,
+            accelerations,
+            solved,
+            weight,
+            inertia,
+        })
     }
 
     #[inline]
     fn outputs(&self, at: &Point, out: &mut Outputs) {
+        if let (Some(outputs), Some(solved), false) =
+            (self.accelerations, self.solved, out.wants(self.frame))
+        {
+            return outputs
+                .into_iter()
+                .zip(solved)
+                .for_each(|(output, solved)| out.set(output, at.get(solved)));
+        }
         let (x, q, v, w) =
             (at.get(self.pos), at.get(self.quater), at.get(self.vel), at.get(self.ang_vel));
         out.set(self.frame, [x.x, x.y, x.z, q.w, q.i, q.j, q.k, v.x, v.y, v.z, w.x, w.y, w.z]);

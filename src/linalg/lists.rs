@@ -63,6 +63,13 @@ impl<T> Lists<T> {
 }
 
 impl Lists<u32> {
+    /// (list, item) for each item.
+    pub fn places(&self) -> Vec<(u32, u32)> {
+        (0..self.len())
+            .flat_map(|list| self[list].iter().map(move |&item| (list as u32, item)))
+            .collect()
+    }
+
     /// For each of `count` values, the lists that hold it.
     pub fn transposed(&self, count: usize) -> Self {
         let pairs = (0..self.len())

@@ -45,9 +45,9 @@ pub(crate) struct Shifted {
 }
 
 impl Shifted {
-    /// `jacobian` and `mass` list the columns of each row. `velocity_of` has, for each unknown
-    /// whose row is to be eliminated, the unknown that is its derivative.
-    pub fn new(jacobian: &Lists<u32>, mass: &Lists<u32>, velocity_of: &[Option<u32>]) -> Self {
+    /// `jacobian` and `mass` are the (row, column) of their entries; repeats add up. `velocity_of`
+    /// has, for each unknown whose row is to be eliminated, the unknown that is its derivative.
+    pub fn new(jacobian: &[(u32, u32)], mass: &[(u32, u32)], velocity_of: &[Option<u32>]) -> Self {
         let kept: Vec<u32> = (0..velocity_of.len() as u32)
             .filter(|&unknown| velocity_of[unknown as usize].is_none())
             .collect();
@@ -56,47 +56,40 @@ impl Shifted {
         let column_of =
             |unknown: u32| reduced[velocity_of[unknown as usize].unwrap_or(unknown) as usize];
 
-        let mut rows = Lists::default();
-        let mut row = Vec::new();
-        for &unknown in &kept {
-            row.extend(
-                jacobian[unknown as usize]
-                    .iter()
-                    .chain(&mass[unknown as usize])
-                    .map(|&column| column_of(column)),
-            );
-            row.sort_unstable();
-            row.dedup();
-            rows.push(row.drain(..));
+        let is_kept = |(row, _): &&(u32, u32)| velocity_of[*row as usize].is_none();
+        let entries = jacobian.iter().chain(mass).filter(is_kept);
+        let unsorted = Lists::grouped(
+            kept.len(),
+            entries.map(|&(row, column)| (column_of(column) as usize, reduced[row as usize])),
+        );
+        let (mut columns, mut rows) = (Lists::default(), Vec::new());
+        for column in 0..kept.len() {
+            rows.extend_from_slice(&unsorted[column]);
+            rows.sort_unstable();
+            rows.dedup();
+            columns.push(rows.drain(..));
         }
-        let columns = rows.transposed(kept.len());
 
         let places =
-            |matrix: &Lists<u32>, part: &dyn Fn(u32) -> Option<usize>, product: &mut Product| {
-                let mut places = Vec::with_capacity(matrix.items().len());
-                for (unknown, row) in reduced.iter().enumerate() {
-                    places.extend(matrix[unknown].iter().map(|&column| {
-                        let target = column_of(column) as usize;
-                        let within = columns[target]
-                            .binary_search(row)
-                            .ok()
-                            .filter(|_| velocity_of[unknown].is_none())?;
-                        let part = part(column)?;
-                        if part != 1 {
-                            product.entries.push((*row, column, 0.0));
-                        }
-                        Some((3 * (columns.range(target).start + within) + part) as u32)
-                    }));
-                }
-                places
+            |entries: &[(u32, u32)], part: &dyn Fn(u32) -> usize, product: &mut Product| {
+                let place = |entry @ &(row, column): &(u32, u32)| {
+                    let (row, target, part) =
+                        (reduced[row as usize], column_of(column) as usize, part(column));
+                    let within =
+                        columns[target].binary_search(&row).ok().filter(|_| is_kept(&entry))?;
+                    if part != 1 {
+                        product.entries.push((row, column, 0.0));
+                    }
+                    Some((3 * (columns.range(target).start + within) + part) as u32)
+                };
+                entries.iter().map(place).collect()
             };
         let (mut mass_product, mut coupling) = (Product::default(), Product::default());
-        let jacobian_part =
-            |column: u32| Some(1 + usize::from(velocity_of[column as usize].is_some()));
+        let jacobian_part = |column: u32| 1 + usize::from(velocity_of[column as usize].is_some());
         let positions = velocity_of.iter().enumerate().filter(|(_, velocity)| velocity.is_some());
         let matrices = Matrices {
             jacobian_places: places(jacobian, &jacobian_part, &mut coupling),
-            mass_places: places(mass, &|_| Some(0), &mut mass_product),
+            mass_places: places(mass, &|_| 0, &mut mass_product),
             eliminated: positions
                 .map(|(unknown, _)| (unknown as u32, column_of(unknown as u32)))
                 .collect(),
@@ -120,13 +113,14 @@ impl Shifted {
         let Matrices { parts, jacobian_places, mass_places, mass: mass_product, coupling, .. } =
             &mut self.matrices;
         let parts = parts.as_flattened_mut();
+        parts.fill(0.0);
         for (places, values, product) in
             [(jacobian_places, jacobian, coupling), (mass_places, mass, mass_product)]
         {
             let mut entries = product.entries.iter_mut();
             for (place, &value) in places.iter().zip(values) {
                 let Some(place) = *place else { continue };
-                parts[place as usize] = value;
+                parts[place as usize] += value;
                 if place % 3 != 1 {
                     entries.next().into_iter().for_each(|entry| entry.2 = value);
                 }
@@ -137,6 +131,22 @@ impl Shifted {
     /// Gives the unknown that has no pivot, if the matrix is singular.
     pub fn factor(&mut self, shift: f64) -> Result<(), usize> {
         self.real.factor(&self.matrices, shift)
+    }
+
+    /// Factors `mass_weight` · M − J_v − `position_weight` · J_p, for [`Self::solve_forces`].
+    pub fn factor_weighted(&mut self, mass_weight: f64, position_weight: f64) -> Result<(), usize> {
+        self.real.factor_weighted(&self.matrices, mass_weight, position_weight)
+    }
+
+    /// Solves with the factored matrix itself. The eliminated scalars are left as they are.
+    pub fn solve_forces(&mut self, vector: &mut [f64]) {
+        let (kept, Factors { lu, reduced, .. }) = (&self.matrices.kept, &mut self.real);
+        reduced
+            .iter_mut()
+            .zip(kept)
+            .for_each(|(value, &unknown)| *value = vector[unknown as usize]);
+        lu.solve(reduced);
+        reduced.iter().zip(kept).for_each(|(&value, &unknown)| vector[unknown as usize] = value);
     }
 
     pub fn factor_complex(&mut self, shift: Complex) -> Result<(), usize> {
@@ -198,7 +208,15 @@ impl<T: Scalar> Factors<T> {
 
     fn factor(&mut self, matrices: &Matrices, shift: T) -> Result<(), usize> {
         self.shift = shift;
-        let per_shift = self.per_shift(matrices);
+        self.factor_weighted(matrices, shift, self.per_shift(matrices))
+    }
+
+    fn factor_weighted(
+        &mut self,
+        matrices: &Matrices,
+        shift: T,
+        per_shift: T,
+    ) -> Result<(), usize> {
         for (value, &[mass, direct, coupled]) in self.values.iter_mut().zip(&matrices.parts) {
             *value = shift * mass - T::from(direct) - per_shift * coupled;
         }

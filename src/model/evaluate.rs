@@ -1,5 +1,6 @@
 //! One evaluation of the model: outputs in the order of the schedule, then derivatives.
 
+use super::mechanics::{Mechanics, SecondOrderMatrix};
 use super::plan::Batch;
 use super::schedule::{Run, Work};
 use super::{Differential, Implicit, Place, Plan};
@@ -8,13 +9,17 @@ use crate::linalg::Shifted;
 use crate::linalg::all_finite;
 use crate::object::store::{Call, PointMasses};
 use crate::object::{Fault, FaultKind, Faults};
-use crate::stepper::{Cause, Dynamics, JacobianRequest, Setback, Trial};
+use crate::stepper::{
+    Cause, Dynamics, JacobianRequest, PairScalar, SecondOrderDynamics, Setback, Trial,
+};
 
 /// The values of all signals at one point.
 pub(crate) struct Workspace {
     pub values: Vec<f64>,
     pub(super) spill: Vec<f64>,
     pub(super) faults: Faults,
+    /// It is made when first needed.
+    pub(super) mechanics: Option<Box<Mechanics>>,
 }
 
 impl Workspace {
@@ -30,6 +35,7 @@ impl Workspace {
             values: vec![0.0; plan.schedule.workspace_len],
             spill: Vec::with_capacity(widths.max().unwrap_or(0)),
             faults: Faults::default(),
+            mechanics: None,
         }
     }
 }
@@ -40,7 +46,8 @@ pub(crate) struct System {
     pub workspace: Workspace,
     /// These are made when first needed, so an explicit run pays nothing for them.
     pub(super) differential: Option<Box<Differential>>,
-    pub implicit: Option<Box<Implicit>>,
+    pub(super) implicit: Option<Box<Implicit>>,
+    pub(super) second_order: Option<Box<SecondOrderMatrix>>,
 }
 
 impl Dynamics for System {
@@ -50,8 +57,32 @@ impl Dynamics for System {
 
     fn evaluate(&mut self, time: f64, rates: &mut [f64]) -> Trial<()> {
         self.plan.compute_outputs(time, &mut self.workspace)?;
+        if self.plan.is_coupled() {
+            rates.copy_from_slice(
+                &self.workspace.values[self.plan.schedule.solved.start..][..rates.len()],
+            );
+            return self.plan.check_finite(rates, &self.workspace);
+        }
         let are_finite = self.plan.compute_rates(time, &mut self.workspace, rates)?;
-        if are_finite { Ok(()) } else { Err(self.not_finite(rates)) }
+        if are_finite { Ok(()) } else { self.plan.check_finite(rates, &self.workspace) }
+    }
+
+    fn pairs(&self) -> &[PairScalar] {
+        self.workspace.mechanics.as_ref().map_or(&[], |mechanics| &mechanics.pairs)
+    }
+
+    fn constraint_rows(&self) -> usize {
+        self.plan.coupling.row_count()
+    }
+
+    fn prepare_pairs(&mut self) -> Result<()> {
+        self.plan
+            .with_mechanics(&mut self.workspace, |_, _| Ok(()))
+            .map_err(|setback| self.plan.explain(setback))
+    }
+
+    fn second_order(&mut self) -> Result<&mut dyn SecondOrderDynamics> {
+        self.prepare_newton().map(|()| self as _)
     }
 
     fn prepare_matrix(&mut self) -> Result<&mut Shifted> {
@@ -75,27 +106,64 @@ impl Dynamics for System {
 }
 
 impl System {
-    #[cold]
-    fn not_finite(&self, rates: &[f64]) -> Setback {
-        let rate = rates.iter().position(|rate| !rate.is_finite()).unwrap_or(0);
-        let signal = self.plan.source_of_nan(rate, &self.workspace.values);
-        Cause::RateNotFinite { rate, value: rates[rate], signal }.into()
+    /// Makes later factorisations independent of earlier ones.
+    pub fn forget_pivots(&mut self) {
+        self.implicit.iter_mut().for_each(|implicit| implicit.matrix.forget_pivots());
+        self.second_order.iter_mut().for_each(|matrix| matrix.forget_pivots());
+        self.workspace.mechanics.iter_mut().for_each(|mechanics| mechanics.forget_pivots());
     }
 }
 
 impl Plan {
     pub fn compute_outputs(&self, time: f64, workspace: &mut Workspace) -> Trial<()> {
+        if self.is_coupled() {
+            return self.evaluate_coupled(time, workspace);
+        }
         self.schedule.runs.iter().try_for_each(|run| self.execute(run, time, workspace))
+    }
+
+    pub(super) fn check_finite(&self, rates: &[f64], workspace: &Workspace) -> Trial<()> {
+        if all_finite(rates) {
+            return Ok(());
+        }
+        let rate = rates.iter().position(|rate| !rate.is_finite()).unwrap_or(0);
+        let signal = self.source_of_nan(rate, &workspace.values);
+        Err(Cause::RateNotFinite { rate, value: rates[rate], signal }.into())
+    }
+
+    /// Runs one batch's `ode`, and leaves its pairs as that wrote them.
+    pub(super) fn compute_forces(
+        &self,
+        batch: &Batch,
+        time: f64,
+        workspace: &mut Workspace,
+        forces: &mut [f64],
+    ) -> Trial<()> {
+        let Workspace { values, spill, faults, .. } = workspace;
+        batch.store.ode(Call {
+            time,
+            values,
+            rows: batch.force_rows.as_ref().unwrap_or(&batch.rows),
+            row_len: batch.row_len(),
+            out: &mut forces[batch.rates.clone()],
+            out_len: batch.interface.rate_len(),
+            spill,
+            frame: &batch.frame(faults, &self.nans),
+            stores: &self.stores,
+        });
+        self.check(batch, faults)
     }
 
     #[inline]
     pub(super) fn execute(&self, run: &Run, time: f64, workspace: &mut Workspace) -> Trial<()> {
-        let Workspace { values, spill, faults } = workspace;
+        let Workspace { values, spill, faults, .. } = workspace;
         let (values, out) = values[..run.out.end].split_at_mut(run.out.start);
         let (rows, row_len, out_len) =
             (&self.schedule.table[run.rows.clone()], run.row_len, run.out_len);
         let Work::Outputs { batch, group } = run.work else {
-            gather(values, rows, row_len, out, out_len);
+            if run.work == Work::Sum {
+                gather(values, rows, row_len, out, out_len);
+            }
             return Ok(());
         };
         let batch = &self.batches[batch as usize];
@@ -112,7 +180,7 @@ impl Plan {
         workspace: &mut Workspace,
         rates: &mut [f64],
     ) -> Trial<bool> {
-        let Workspace { values, spill, faults } = workspace;
+        let Workspace { values, spill, faults, .. } = workspace;
         let mut are_finite = true;
         for batch in self.batches.iter().filter(|batch| !batch.rates.is_empty()) {
             let (states, out) = (&values[batch.states.clone()], &mut rates[batch.rates.clone()]);

@@ -62,7 +62,18 @@ impl Plan {
         let about =
             |scalar: Scalar, kind, message| self.directory.port_error(scalar.port, kind, message);
         match setback.cause {
-            Cause::Fatal(error) => error,
+            Cause::Fatal(error) | Cause::Unmet(error) => error,
+            Cause::Singular { rate } | Cause::NoConvergence { rate, .. }
+                if rate >= self.rate_len() =>
+            {
+                let residual = self.coupling.owner_of_row(rate - self.rate_len()).residual;
+                let message = format!(
+                    "the constraint `{}` cannot be solved for",
+                    self.directory.path(residual)
+                );
+                let help = "the mechanism may be locked or at a dead point, or a body in it may have no mass";
+                self.directory.port_error(residual, ErrorKind::Singular, message).with_help(help)
+            }
             Cause::Rejected { object, reason } => {
                 let message =
                     format!("{} rejects the point: {reason}", self.directory.describe(object));
@@ -102,7 +113,12 @@ impl Plan {
             Cause::Singular { rate } => {
                 let scalar = self.rate_scalar(rate);
                 let message = format!("the matrix is singular in the column of `{}`", scalar.path);
-                about(scalar, ErrorKind::Singular, message)
+                let error = about(scalar, ErrorKind::Singular, message);
+                if self.is_coupled() {
+                    error.with_help("its mass may be zero in a direction that no constraint holds")
+                } else {
+                    error
+                }
             }
         }
     }
@@ -125,6 +141,7 @@ impl Plan {
             let run = self.schedule.run_at(source).part_at(source);
             let row = &self.schedule.table[run.rows];
             let upstream = match run.work {
+                Work::Solve => None,
                 Work::Sum => row.iter().find_map(|&term| first_bad(term, run.out_len)),
                 Work::Outputs { batch, .. } => bad_input(&self.batches[batch as usize], row),
             };
@@ -132,6 +149,15 @@ impl Plan {
             source = upstream;
         }
         Some(source)
+    }
+
+    /// Whether a derivative depends on the solve for accelerations, without being one of them.
+    pub(super) fn rate_is_late(&self, rate: usize) -> bool {
+        let (batch, member, _) = self.rate_owner(rate);
+        batch.is_late
+            && batch.row(member)[2..]
+                .iter()
+                .any(|&input| input as usize >= self.schedule.solved.start)
     }
 
     /// The batch and member that a derivative belongs to, and its index among that object's.

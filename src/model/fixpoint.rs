@@ -3,7 +3,7 @@
 //! Readiness spreads along the graph, and an object is asked again only when something that it
 //! could use has changed, so a chain takes linear time.
 
-use super::graph::{Graph, Vertex};
+use super::graph::{Graph, SOLVED, Vertex};
 use super::{Plan, PortRef, Workspace};
 use crate::error::{Error, ErrorKind, Result, list_of};
 use crate::linalg::{Lists, all_finite, same_bits};
@@ -87,17 +87,15 @@ impl<'a> Fixpoint<'a> {
         });
         let watchers = Lists::grouped(count, watches);
 
-        let mut is_needed = vec![false; count];
-        let mut stack: Vec<usize> =
-            (0..count).filter(|&vertex| !watchers[vertex].is_empty()).collect();
-        while let Some(vertex) = stack.pop() {
-            if !std::mem::replace(&mut is_needed[vertex], true) {
-                stack.extend(graph.sources[vertex].iter().map(|&source| source as usize));
-            }
-        }
+        let is_needed = Graph::closure(
+            &graph.sources,
+            (0..count).filter(|&vertex| vertex != SOLVED && !watchers[vertex].is_empty()),
+        );
 
         // A seeker holds its groups until it has had its say, and a state until that is set.
+        // Accelerations and multipliers come only when every state is known.
         let mut is_held = vec![false; count];
+        is_held[SOLVED] = true;
         for &object in &seekers {
             let (interface, states) =
                 (plan.directory.interface(object), states_of(plan, object, &workspace.values));

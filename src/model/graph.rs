@@ -10,6 +10,8 @@ use crate::object::interface::{InputKind, OutputSource, Space};
 pub(super) enum Vertex {
     /// All of them. It is vertex 0, and starts where the workspace does.
     Constants,
+    /// The rates and then the multipliers, from the solve for accelerations. It is vertex 1.
+    Solved,
     State {
         object: u32,
         index: u32,
@@ -33,6 +35,8 @@ pub(super) struct Feed {
     pub offset: u32,
 }
 
+pub(super) const SOLVED: usize = 1;
+
 pub(super) struct Graph {
     pub vertices: Vec<Vertex>,
     /// For each object, its first state's vertex. Its groups follow its states.
@@ -40,6 +44,10 @@ pub(super) struct Graph {
     first_feed: Vec<u32>,
     feeds: Vec<Feed>,
     pub terms: Lists<Feed>,
+    /// 0 if the model needs no solve.
+    pub solved_len: usize,
+    /// What the solve needs, with the input through which it does.
+    pub solve_reads: Vec<(Feed, Option<PortRef>)>,
     /// For each vertex, those that it reads, and those that read it.
     pub sources: Lists<u32>,
     pub readers: Lists<u32>,
@@ -50,7 +58,9 @@ impl Graph {
     pub fn new(model: &Model, batches: &mut [Batch], values: &mut Vec<f64>) -> Result<Self> {
         let objects = model.drafts.len();
         let mut graph = Self {
-            vertices: vec![Vertex::Constants],
+            vertices: vec![Vertex::Constants, Vertex::Solved],
+            solved_len: 0,
+            solve_reads: Vec::new(),
             first_vertex: vec![0; objects],
             first_feed: vec![0; objects],
             feeds: Vec::with_capacity(model.inputs.len()),
@@ -69,6 +79,9 @@ impl Graph {
             }
         }
         graph.resolve_inputs(model, batches, values)?;
+        if graph.solved_len > 0 {
+            graph.find_solve_reads(&model.directory, batches);
+        }
         graph.link(&model.directory);
         Ok(graph)
     }
@@ -89,7 +102,7 @@ impl Graph {
     /// The port that a feed comes from, unless it is a constant.
     pub fn port_of(&self, directory: &Directory, feed: Feed) -> Option<PortRef> {
         let (object, space, index) = match self.vertices[feed.vertex as usize] {
-            Vertex::Constants => return None,
+            Vertex::Constants | Vertex::Solved => return None,
             Vertex::State { object, index } => (object, Space::State, index as usize),
             Vertex::Sum { object, input, .. } => (object, Space::Input, input as usize),
             Vertex::Group { object, index } => {
@@ -125,8 +138,11 @@ impl Graph {
         let wires = model.wires.iter().enumerate().map(|(wire, (input, _))| (*input, wire as u32));
         let wires_of = Lists::grouped(model.inputs.len(), wires);
         let (mut outputs, mut terms, mut unwired) = (Vec::new(), Vec::new(), Vec::new());
+        if batches.iter().any(|batch| batch.interface.needs_solve()) {
+            self.solved_len = batches.last().map_or(0, |batch| batch.rates.end);
+        }
         for batch in batches {
-            for &object in &batch.objects {
+            for (member, &object) in batch.objects.iter().enumerate() {
                 self.first_feed[object] = self.feeds.len() as u32;
                 for (index, entry) in batch.interface.inputs.iter().enumerate() {
                     let input = PortRef { object, space: Space::Input, index };
@@ -140,6 +156,21 @@ impl Graph {
                     }
                     terms.clear();
                     terms.extend(outputs.iter().map(|&output| self.feed_of(directory, output)));
+
+                    let solved_at = match entry.kind {
+                        InputKind::Acceleration(state) => Some(
+                            batch.first_rate(member) + batch.interface.states[state].rates.start,
+                        ),
+                        InputKind::Multiplier(_) => {
+                            self.solved_len += entry.width;
+                            Some(self.solved_len - entry.width)
+                        }
+                        _ => None,
+                    };
+                    terms.extend(
+                        solved_at
+                            .map(|offset| Feed { vertex: SOLVED as u32, offset: offset as u32 }),
+                    );
 
                     let has_constant = draft.is_explicit || terms.is_empty();
                     let origin = if draft.is_explicit { Origin::Model } else { Origin::Default };
@@ -174,11 +205,61 @@ impl Graph {
         Feed { vertex: self.vertices.len() as u32 - 1, offset: 0 }
     }
 
+    /// Every residual and mass block, and every input of an object that has a pair.
+    fn find_solve_reads(&mut self, directory: &Directory, batches: &[Batch]) {
+        let mut reads = Vec::new();
+        for (interface, object) in batches
+            .iter()
+            .flat_map(|batch| batch.objects.iter().map(|&object| (&batch.interface, object)))
+        {
+            let outputs = interface
+                .constraints
+                .iter()
+                .map(|entry| entry.output)
+                .chain(interface.mass_blocks.iter().map(|entry| entry.output));
+            reads.extend(outputs.map(|index| {
+                (self.feed_of(directory, PortRef { object, space: Space::Output, index }), None)
+            }));
+            for (index, &feed) in self.feeds(directory, object).iter().enumerate() {
+                if !interface.pairs.is_empty() && !interface.inputs[index].kind.is_solved() {
+                    reads.push((feed, Some(PortRef { object, space: Space::Input, index })));
+                }
+            }
+        }
+        self.solve_reads = reads;
+    }
+
+    /// The vertices that `starts` lead to along `edges`, themselves included.
+    pub fn closure(edges: &Lists<u32>, starts: impl IntoIterator<Item = usize>) -> Vec<bool> {
+        let (mut is_reached, mut stack) = (vec![false; edges.len()], Vec::from_iter(starts));
+        while let Some(vertex) = stack.pop() {
+            if !std::mem::replace(&mut is_reached[vertex], true) {
+                stack.extend(edges[vertex].iter().map(|&next| next as usize));
+            }
+        }
+        is_reached
+    }
+
+    /// The vertices that the constraints' residuals depend on.
+    pub fn feeding_constraints(&self, directory: &Directory) -> Vec<bool> {
+        let residuals = (0..directory.objects.len()).flat_map(|object| {
+            let outputs = directory.interface(object).constraints.iter().map(|entry| entry.output);
+            outputs.map(move |index| {
+                self.feed_of(directory, PortRef { object, space: Space::Output, index }).vertex
+                    as usize
+            })
+        });
+        Self::closure(&self.sources, residuals)
+    }
+
     fn link(&mut self, directory: &Directory) {
         let mut sources = Lists::default();
         for vertex in &self.vertices {
             match *vertex {
                 Vertex::Constants | Vertex::State { .. } => sources.push([]),
+                Vertex::Solved => {
+                    sources.push(self.solve_reads.iter().map(|(feed, _)| feed.vertex))
+                }
                 Vertex::Sum { terms, .. } => {
                     sources.push(self.terms[terms as usize].iter().map(|term| term.vertex));
                 }

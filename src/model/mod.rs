@@ -8,6 +8,7 @@ mod fixpoint;
 mod graph;
 mod hooks;
 mod jacobian;
+mod mechanics;
 mod pairs;
 mod plan;
 mod replace;

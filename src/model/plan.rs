@@ -9,13 +9,14 @@ use std::sync::Arc;
 use std::sync::atomic::{self, AtomicBool};
 
 use super::graph::Graph;
+use super::mechanics::Coupling;
 use super::schedule::Schedule;
 use super::{Directory, JacobianPolicy, Model, PortRef, System, Workspace};
 use crate::error::Result;
 use crate::object::interface::{Interface, OutputSource, Space};
 use crate::object::store::Store;
 use crate::object::{Faults, Frame, Stores};
-use crate::registry::{Buffer, StateRegistry};
+use crate::registry::{Buffer, Geometry, StateRegistry};
 
 /// Where an input's constant came from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -44,6 +45,12 @@ pub(crate) struct Batch {
     /// The workspace offset of each input's constant.
     pub constants: Vec<Option<(u32, Origin)>>,
     pub reads_time: AtomicBool,
+    /// For each group, whether a constraint depends on it in some member.
+    pub feeds_constraints: Vec<bool>,
+    /// Its `ode` reads what comes from the solve for accelerations.
+    pub is_late: bool,
+    /// What `ode` reads, if that is less than `rows`.
+    pub force_rows: Option<Vec<u32>>,
 }
 
 impl Batch {
@@ -84,9 +91,16 @@ pub(crate) struct Plan {
     pub constants: Range<usize>,
     pub scalar_limit: usize,
     pub jacobian_policy: JacobianPolicy,
+    pub geometry: Geometry,
+    pub coupling: Coupling,
 }
 
 impl Plan {
+    /// Whether the accelerations come from a solve.
+    pub fn is_coupled(&self) -> bool {
+        !self.schedule.solved.is_empty()
+    }
+
     /// The number of scalars in all derivatives.
     pub fn rate_len(&self) -> usize {
         self.batches.last().map_or(0, |batch| batch.rates.end)
@@ -159,10 +173,13 @@ impl Model {
             stores: std::mem::take(&mut self.stores),
             scalar_limit: self.scalar_limit,
             jacobian_policy: JacobianPolicy::default(),
+            geometry: Geometry::default(),
+            coupling: Coupling::default(),
             batches,
             schedule,
         };
         drop(self);
+        plan.coupling = Coupling::new(&plan)?;
         let mut workspace = Workspace::new(&plan);
         workspace.values[..values.len()].copy_from_slice(&values);
 
@@ -174,7 +191,11 @@ impl Model {
         let states = &workspace.values[..state_len];
         order.iter().try_for_each(|&object| plan.final_setup(object, start_time, states))?;
         let registry = plan.registry(states)?;
-        Ok((System { plan, workspace, differential: None, implicit: None }, registry))
+        plan.geometry = Geometry::new(&registry);
+        Ok((
+            System { plan, workspace, differential: None, implicit: None, second_order: None },
+            registry,
+        ))
     }
 
     /// Puts batches and their members in the order of the objects' names, so that no sum depends
@@ -230,6 +251,9 @@ impl Model {
                 groups: Vec::new(),
                 constants: Vec::new(),
                 reads_time: AtomicBool::new(false),
+                feeds_constraints: vec![false; interface.groups.len()],
+                is_late: false,
+                force_rows: None,
                 interface,
                 objects,
             });

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::graph::{Feed, Graph, Vertex};
+use super::graph::{Feed, Graph, SOLVED, Vertex};
 use super::plan::Batch;
 use super::{Directory, PortRef};
 use crate::error::{Error, ErrorKind, Result};
@@ -15,6 +15,8 @@ pub(crate) enum Work {
     Outputs { batch: u32, group: u32 },
     /// Each row is the offsets of the terms.
     Sum,
+    /// Stands for the solve for accelerations, which is not run from here.
+    Solve,
 }
 
 /// The same work for several objects, none of which needs another's result.
@@ -27,6 +29,7 @@ pub(crate) struct Run {
     /// In the workspace. Everything that the run reads lies before it.
     pub out: Range<usize>,
     pub out_len: usize,
+    pub feeds_constraints: bool,
 }
 
 impl Run {
@@ -44,6 +47,10 @@ pub(crate) struct Schedule {
     pub runs: Vec<Run>,
     pub table: Vec<u32>,
     pub workspace_len: usize,
+    /// The runs that do not depend on the solve for accelerations come first.
+    pub early_runs: usize,
+    /// Where the solve puts the rates and the multipliers. Empty if there is none.
+    pub solved: Range<usize>,
 }
 
 impl Schedule {
@@ -59,9 +66,12 @@ impl Schedule {
             levels(graph).map_err(|unfinished| loop_error(graph, directory, &unfinished))?;
         let mut offsets = vec![0; graph.vertices.len()];
         let mut jobs = Vec::new();
+        let (is_late, feeds_constraints) =
+            (Graph::closure(&graph.readers, [SOLVED]), graph.feeding_constraints(directory));
         for (vertex, level) in levels.into_iter().enumerate() {
             let (work, out_len, row_len) = match graph.vertices[vertex] {
                 Vertex::Constants => continue,
+                Vertex::Solved => (Work::Solve, graph.solved_len, 0),
                 Vertex::State { object, index } => {
                     let entry = &directory.objects[object as usize];
                     let batch = &batches[entry.batch];
@@ -72,6 +82,7 @@ impl Schedule {
                 Vertex::Group { object, index } => {
                     let batch = directory.objects[object as usize].batch;
                     let width = batches[batch].interface.groups[index as usize].width;
+                    batches[batch].feeds_constraints[index as usize] |= feeds_constraints[vertex];
                     (
                         Work::Outputs { batch: batch as u32, group: index },
                         width,
@@ -84,14 +95,18 @@ impl Schedule {
                 }
             };
             if out_len > 0 {
-                jobs.push(((level, work, out_len as u32, row_len as u32), vertex as u32));
+                jobs.push((
+                    ((is_late[vertex], level), work, out_len as u32, row_len as u32),
+                    vertex as u32,
+                ));
             }
         }
         jobs.sort();
 
         let mut schedule = Self { workspace_len: first_free, ..Self::default() };
         for jobs in jobs.chunk_by(|a, b| a.0 == b.0) {
-            let (_, work, out_len, row_len) = jobs[0].0;
+            let ((is_late, _), work, out_len, row_len) = jobs[0].0;
+            schedule.early_runs += usize::from(!is_late);
             let (first_row, first_out) = (schedule.table.len(), schedule.workspace_len);
             for &(_, vertex) in jobs {
                 offsets[vertex as usize] = schedule.workspace_len as u32;
@@ -104,9 +119,19 @@ impl Schedule {
                 row_len: row_len as usize,
                 out: first_out..schedule.workspace_len,
                 out_len: out_len as usize,
+                feeds_constraints: jobs
+                    .iter()
+                    .any(|&(_, vertex)| feeds_constraints[vertex as usize]),
             });
         }
-        batches.iter_mut().for_each(|batch| fill_tables(batch, graph, directory, &offsets));
+        let first_late = schedule
+            .runs
+            .get(schedule.early_runs)
+            .map_or(schedule.workspace_len, |run| run.out.start);
+        schedule.solved = first_late..first_late + graph.solved_len;
+        batches
+            .iter_mut()
+            .for_each(|batch| fill_tables(batch, graph, directory, &offsets, first_late));
         Ok((schedule, offsets))
     }
 
@@ -124,7 +149,7 @@ impl Schedule {
         vertex: usize,
     ) {
         match graph.vertices[vertex] {
-            Vertex::Constants | Vertex::State { .. } => {}
+            Vertex::Constants | Vertex::Solved | Vertex::State { .. } => {}
             Vertex::Sum { terms, .. } => {
                 self.table
                     .extend(graph.terms[terms as usize].iter().map(|term| address(offsets, term)));
@@ -148,7 +173,13 @@ fn address(offsets: &[u32], feed: &Feed) -> u32 {
     offsets[feed.vertex as usize] + feed.offset
 }
 
-fn fill_tables(batch: &mut Batch, graph: &Graph, directory: &Directory, offsets: &[u32]) {
+fn fill_tables(
+    batch: &mut Batch,
+    graph: &Graph,
+    directory: &Directory,
+    offsets: &[u32],
+    first_late: usize,
+) {
     batch.rows.reserve_exact(batch.objects.len() * batch.row_len());
     for (member, &object) in batch.objects.iter().enumerate() {
         let first_state = batch.first_state(member);
@@ -156,6 +187,18 @@ fn fill_tables(batch: &mut Batch, graph: &Graph, directory: &Directory, offsets:
         batch.rows.extend(graph.feeds(directory, object).iter().map(|feed| address(offsets, feed)));
         let groups = graph.group_vertex(directory, object, 0);
         batch.groups.extend(&offsets[groups..][..batch.interface.groups.len()]);
+    }
+    let is_late = |offset: &u32| *offset as usize >= first_late;
+    if !batch.rates.is_empty()
+        && batch.rows.chunks_exact(batch.row_len()).any(|row| row[2..].iter().any(is_late))
+    {
+        batch.is_late = batch.interface.pairs.is_empty();
+        // A force cannot read the object's own multipliers and accelerations.
+        let hide = |(index, offset): (usize, &u32)| {
+            if index % batch.row_len() >= 2 && is_late(offset) { UNDECLARED } else { *offset }
+        };
+        batch.force_rows =
+            (!batch.is_late).then(|| batch.rows.iter().enumerate().map(hide).collect());
     }
 }
 
@@ -192,6 +235,12 @@ fn loop_error(graph: &Graph, directory: &Directory, unfinished: &[bool]) -> Erro
         seen_at[vertex] = Some(ports.len());
         let feed = match graph.vertices[vertex] {
             Vertex::Constants | Vertex::State { .. } => None,
+            Vertex::Solved => graph.solve_reads.iter().find(|(feed, _)| is_unfinished(feed)).map(
+                |&(feed, input)| {
+                    ports.extend(input);
+                    feed
+                },
+            ),
             Vertex::Sum { terms, .. } => {
                 graph.terms[terms as usize].iter().copied().find(is_unfinished)
             }
@@ -218,6 +267,9 @@ fn loop_error(graph: &Graph, directory: &Directory, unfinished: &[bool]) -> Erro
         Some(&input) => directory.port_error(input, ErrorKind::AlgebraicLoop, message),
         None => Error::new(ErrorKind::AlgebraicLoop, message),
     };
+    if seen_at[SOLVED].is_some_and(|solved| Some(solved) >= seen_at[vertex]) {
+        return error.with_help("reactions and accelerations follow from the forces, so a force can depend on them only through a state, such as a Math/LowPass with an initial value");
+    }
     error.with_help(
         "put a state in the loop, such as a Math/LowPass with an initial value; or, if one of these \
          outputs does not really read that input, declare it in a `Creator::group` that leaves the input out",

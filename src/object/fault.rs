@@ -29,6 +29,15 @@ impl FaultKind {
             }
             Self::Failed(message) => Error::new(ErrorKind::ObjectFailed, message),
             Self::UndeclaredInput(index) => match interface.inputs.get(*index) {
+                Some(input) if input.kind.is_solved() => {
+                    let message = format!(
+                        "it reads the multiplier or acceleration `{}` before the forces are known",
+                        input.name
+                    );
+                    Error::new(ErrorKind::UndeclaredDependency, message)
+                        .with_item(&input.name)
+                        .with_help("read it only in a group that `reads` it")
+                }
                 Some(input) => {
                     let message = format!(
                         "it reads `{}` while computing outputs whose group does not declare it",

@@ -86,13 +86,14 @@ pub(super) mod sealed {
     }
 }
 
-/// A handle that hooks can read: a state, an [`Input`] or a [`Common`]. It is sealed.
+/// A handle that hooks can read: a state, an [`Input`], a [`Common`], or a [`Constraint`] for its
+/// multiplier. It is sealed.
 pub trait Readable: sealed::Readable {
     /// The type of what is read.
     type Value: Value + ?Sized;
 }
 
-/// A handle that the `outputs` hook writes: an [`Output`] or a [`Common`]. It is sealed.
+/// A handle that the `outputs` hook writes: an [`Output`], a [`Common`] or a [`Constraint`]. It is sealed.
 pub trait Writable: sealed::Writable {
     /// The type of what is written.
     type Value: Value + ?Sized;
@@ -182,6 +183,11 @@ handle! {
     Common((OutputKey, InputKey))
 }
 
+handle! {
+    /// A constraint: `outputs` writes its residual, and a group that reads it gets its multiplier.
+    Constraint((OutputKey, InputKey))
+}
+
 macro_rules! readable {
     ($name:ident, $handle:ident => $site:expr) => {
         impl<T: Value + ?Sized> sealed::Readable for $name<T> {
@@ -232,5 +238,7 @@ macro_rules! states {
 states!(State Position Velocity);
 readable!(Input, input => Site::Input(input.key));
 readable!(Common, common => Site::Input(common.key.1));
+readable!(Constraint, constraint => Site::Input(constraint.key.1));
+writable!(Constraint, constraint => constraint.key.0);
 writable!(Output, output => output.key);
 writable!(Common, common => common.key.0);

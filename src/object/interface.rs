@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::{Column, MassForm, Pattern, Row};
+use super::{Column, Level, MassForm, Pattern, Row};
 use crate::error::{Error, ErrorKind, Result};
 use crate::registry::Declaration;
 
@@ -22,6 +22,29 @@ pub(crate) enum InputKind {
     Summed,
     /// Wired to the object's own output of this index.
     Common(usize),
+    /// That of the object's constraint of this index.
+    Multiplier(usize),
+    /// That of the object's velocity state of this index.
+    Acceleration(usize),
+}
+
+impl InputKind {
+    /// Whether it comes from the solve for accelerations.
+    pub fn is_solved(self) -> bool {
+        matches!(self, Self::Multiplier(_) | Self::Acceleration(_))
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct ConstraintEntry {
+    pub output: usize,
+    pub level: Level,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct MassBlockEntry {
+    pub output: usize,
+    pub sides: [Column; 2],
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -72,6 +95,9 @@ pub(crate) struct Interface {
     pub outputs: Vec<OutputEntry>,
     pub groups: Vec<GroupEntry>,
     pub pairs: Vec<PairEntry>,
+    pub has_massless_pair: bool,
+    pub constraints: Vec<ConstraintEntry>,
+    pub mass_blocks: Vec<MassBlockEntry>,
     pub patterns: Vec<(Row, Column, Pattern)>,
     pub memories: Vec<(String, std::any::TypeId)>,
     pub resources: usize,
@@ -130,6 +156,18 @@ impl Interface {
             && matches!((self.state_len(), self.rate_len()), (2, 2) | (6, 6))
     }
 
+    /// Whether a model with such an object must solve for its accelerations.
+    pub fn needs_solve(&self) -> bool {
+        self.has_massless_pair
+            || !self.mass_blocks.is_empty()
+            || self.inputs.iter().any(|input| input.kind.is_solved())
+    }
+
+    /// Whether a group reads what comes from that solve.
+    pub fn is_after_solve(&self, group: usize) -> bool {
+        self.groups[group].inputs.iter().any(|&input| self.inputs[input].kind.is_solved())
+    }
+
     /// For each derivative scalar of a position, that of its velocity.
     pub fn velocity_of_rates(&self) -> Vec<Option<usize>> {
         let mut velocities = vec![None; self.rate_len()];
@@ -173,7 +211,7 @@ impl Interface {
             Space::Input => self
                 .inputs
                 .get(index)
-                .is_some_and(|input| !matches!(input.kind, InputKind::Common(_))),
+                .is_some_and(|input| matches!(input.kind, InputKind::Single | InputKind::Summed)),
         }
     }
 

@@ -19,21 +19,31 @@ pub(crate) enum MassForm {
 pub struct MassMatrix {
     pub(super) form: MassForm,
     pub(super) values: Vec<f64>,
+    pub(super) is_none: bool,
 }
 
 impl MassMatrix {
     /// A mass with these values on its diagonal.
     pub fn diagonal(values: &[f64]) -> Self {
-        Self { form: MassForm::Diagonal, values: values.to_vec() }
+        Self { form: MassForm::Diagonal, values: values.to_vec(), is_none: false }
+    }
+
+    /// No constant mass, for a pair whose whole mass comes from
+    /// [`mass_block`](crate::object::Creator::mass_block)s.
+    pub fn none() -> Self {
+        Self { form: MassForm::Scalar, values: vec![0.0], is_none: true }
     }
 
     /// A mass with all of its n × n entries given.
     pub fn full(entries: &[f64]) -> Self {
-        Self { form: MassForm::Full, values: entries.to_vec() }
+        Self { form: MassForm::Full, values: entries.to_vec(), is_none: false }
     }
 
     /// The inverse, in the same form, for a velocity of `size` scalars.
     pub(super) fn inverse(&self, size: usize) -> Result<Vec<f64>> {
+        if self.is_none {
+            return Ok(vec![0.0]);
+        }
         let invalid = |message: String| Error::new(ErrorKind::InvalidParameter, message);
         let expected = match self.form {
             MassForm::Scalar => 1,
@@ -65,7 +75,7 @@ impl MassMatrix {
 
 impl From<f64> for MassMatrix {
     fn from(mass: f64) -> Self {
-        Self { form: MassForm::Scalar, values: vec![mass] }
+        Self { form: MassForm::Scalar, values: vec![mass], is_none: false }
     }
 }
 

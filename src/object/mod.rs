@@ -16,11 +16,11 @@ mod value;
 mod writer;
 
 pub(crate) use creator::Construction;
-pub use creator::{Creator, Group};
+pub use creator::{Creator, Group, Level};
 pub(crate) use fault::{Fault, FaultKind, Faults, Frame};
 pub(crate) use handle::sealed::Site;
 pub use handle::{
-    Common, Input, Output, Position, Readable, State, StateHandle, Velocity, Writable,
+    Common, Constraint, Input, Output, Position, Readable, State, StateHandle, Velocity, Writable,
 };
 pub use initial::InitialConditions;
 pub(crate) use initial::Readiness;

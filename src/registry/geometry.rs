@@ -14,7 +14,7 @@ pub(crate) struct Run {
 }
 
 /// The update rules of all of a registry's states.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Geometry {
     runs: Vec<Run>,
     is_flat: bool,
@@ -94,6 +94,30 @@ impl Geometry {
                     .for_each(|((tangent, old), new)| *tangent += old - new),
             }
         }
+    }
+
+    /// Makes `tangent` lead to where it and then `further` do, each from where it starts. `point`
+    /// has room for two states with a policy.
+    pub fn compose(&self, base: &[f64], tangent: &mut [f64], further: &[f64], point: &mut [f64]) {
+        for run in &self.runs {
+            let (tangent, further) =
+                (&mut tangent[run.tangents.clone()], &further[run.tangents.clone()]);
+            let Some(policy) = &run.policy else {
+                tangent.iter_mut().zip(further).for_each(|(tangent, further)| *tangent += further);
+                continue;
+            };
+            let base = &base[run.states.clone()];
+            let (middle, end) = point[..2 * base.len()].split_at_mut(base.len());
+            policy.retract(base, tangent, middle);
+            policy.retract(middle, further, end);
+            policy.local(base, end, tangent);
+        }
+    }
+
+    /// The index of the state scalar that goes with a tangent, or the first of its record's.
+    pub fn state_near(&self, tangent: usize) -> usize {
+        let run = &self.runs[self.runs.partition_point(|run| run.tangents.end <= tangent)];
+        run.states.start + if run.policy.is_some() { 0 } else { tangent - run.tangents.start }
     }
 
     /// The magnitude that goes with each tangent scalar: its state's, or its record's largest.

@@ -25,6 +25,20 @@ pub trait UpdatePolicy: Any + fmt::Debug + Send + Sync {
     /// of `tangent` itself (the inverse of dexp). A zero tangent must leave it unchanged.
     fn tangent_rate(&self, base: &[f64], tangent: &[f64], rate: &mut [f64]);
 
+    /// Writes the derivatives of `retract` and of `tangent_rate` by one scalar of the tangent, at a
+    /// zero tangent, and gives true. The default gives false, and they are differenced.
+    fn derivatives(
+        &self,
+        base: &[f64],
+        rate: &[f64],
+        index: usize,
+        of_state: &mut [f64],
+        of_rate: &mut [f64],
+    ) -> bool {
+        let _ = (base, rate, index, of_state, of_rate);
+        false
+    }
+
     /// Adds to `tangent` the effect of a Wiener `increment` along one noise tangent.
     fn noise_increment(&self, base: &[f64], noise: &[f64], increment: f64, tangent: &mut [f64]) {
         let _ = base;

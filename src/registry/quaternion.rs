@@ -69,6 +69,21 @@ impl UpdatePolicy for UnitQuaternionPolicy {
         rate.copy_from_slice((spin + 0.5 * cross + weight * tangent.cross(&cross)).as_slice());
     }
 
+    fn derivatives(
+        &self,
+        base: &[f64],
+        rate: &[f64],
+        index: usize,
+        of_state: &mut [f64],
+        of_rate: &mut [f64],
+    ) -> bool {
+        let half_axis = Vector3::ith(index, 0.5);
+        let turning = quaternion(base) * Quaternion::from_imag(half_axis);
+        of_state.copy_from_slice(&[turning.w, turning.i, turning.j, turning.k]);
+        of_rate.copy_from_slice(half_axis.cross(&vector(rate)).as_slice());
+        true
+    }
+
     fn identity(&self, state: &mut [f64]) {
         state.copy_from_slice(&[1.0, 0.0, 0.0, 0.0]);
     }

@@ -12,6 +12,7 @@ impl Catalog {
         let mut catalog = Self::new();
         catalog.add_signals();
         catalog.add_mechanics();
+        catalog.add_joints();
         catalog.add_marine();
         catalog
     }
@@ -57,6 +58,37 @@ impl Catalog {
             .example("InPortWidth2", "3");
     }
 
+    fn add_joints(&mut self) {
+        self.insert::<BodyPoint>("Body/Point", true)
+            .about("A point fixed in a rigid body, for attaching springs and cables. Wire BodyForce and BodyMoment to the body's Force and Moment.")
+            .parameter("Point", "in the body's axes, from its centre");
+        self.insert::<DistanceJoint>("Joint/Distance", true)
+            .about("Keeps two points a fixed distance apart. Reaction is the tension.")
+            .parameter("Length", "in m");
+        self.add_joint::<SphericalJoint>("Joint/Spherical", "A ball joint.");
+        self.add_joint::<RevoluteJoint>("Joint/Revolute", "A hinge.");
+        self.add_joint::<PrismaticJoint>(
+            "Joint/Prismatic",
+            "B slides along the axis, and does not turn.",
+        );
+        self.add_joint::<FixedJoint>("Joint/Fixed", "Two bodies move as one.");
+        self.add_joint::<Motor>("Joint/Motor", "A hinge that turns at its input Speed, in rad/s.");
+        self.add_joint::<AngleMotor>(
+            "Joint/AngleMotor",
+            "A hinge held at its input Angle, a function of time and positions.",
+        );
+    }
+
+    fn add_joint<T: crate::SimObject<Params = JointParams>>(&mut self, name: &str, about: &str) {
+        self.insert::<T>(name, true)
+            .about(&format!("{about} An unwired frame is the world. The reactions act on B at its point, in world axes."))
+            .parameter("PointA", "in A's axes, from its centre; default 0,0,0")
+            .parameter("PointB", "the same in B")
+            .parameter("AxisA", "in A's axes; default 0,0,1")
+            .parameter("AxisB", "in B's axes; default AxisA")
+            .parameter("TwistRad", "B's turn about the axis at a joint angle of 0; default 0");
+    }
+
     fn add_marine(&mut self) {
         self.insert::<LumpedCable>("Cable/Lumped", true)
             .about("A cable of point masses and segments that only pull. It starts at rest in its own equilibrium, and has drag and buoyancy if there is a sea. The per-node ports have three scalars for each of the Segments − 1 nodes between the ends. PayoutRate lengthens all segments alike.")
@@ -100,6 +132,7 @@ impl Catalog {
             .parameter("Mass", "in kg")
             .parameter("Inertia", "about the centre: 3 diagonal values, or 3×3")
             .parameter("Gravity", GRAVITY)
+            .parameter("Accelerations", "adds the outputs Acc (world axes) and AngAcc (body axes); default false")
             .example("Inertia", "1,2,2");
         self.insert::<LinearSpring>("Cable/LinearSpring", true)
             .about("A spring and damper between two points. Its tension is k (L − L₀) + c dL/dt, so it also pushes. ForceA and ForceB act on its ends.")

@@ -13,11 +13,46 @@ pub(crate) trait Dynamics {
     /// Evaluates at the trial states. On success every rate is finite.
     fn evaluate(&mut self, time: f64, rates: &mut [f64]) -> Trial<()>;
 
+    /// Empty until `prepare_pairs`.
+    fn pairs(&self) -> &[PairScalar];
+    fn prepare_pairs(&mut self) -> Result<()>;
+    fn constraint_rows(&self) -> usize;
+    fn second_order(&mut self) -> Result<&mut dyn SecondOrderDynamics>;
+
     /// The matrix that implicit methods solve with, made if it is not there yet.
     fn prepare_matrix(&mut self) -> Result<&mut Shifted>;
 
     /// Gives that matrix the Jacobian at the point last evaluated. After a setback it keeps the old.
     fn update_jacobian(&mut self, request: JacobianRequest) -> Trial<()>;
+}
+
+/// One scalar of a position and velocity pair.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct PairScalar {
+    /// The position's index in a displacement or a rate.
+    pub position: usize,
+    /// The velocity's index there.
+    pub velocity: usize,
+    /// The velocity's index among the states.
+    pub(crate) speed: usize,
+}
+
+/// The model as M a = f + Cqᵀ λ. See [`SecondOrder`](super::SecondOrder), which documents these.
+pub(crate) trait SecondOrderDynamics {
+    /// Those of the last `evaluate`.
+    fn multipliers(&self) -> &[f64];
+    fn residual(&mut self, time: f64, unknowns: &[f64], residual: &mut [f64]) -> Trial<()>;
+    fn update_matrix(
+        &mut self,
+        time: f64,
+        typical: f64,
+        unknowns: &[f64],
+        is_geometric: bool,
+    ) -> Trial<()>;
+    fn factor(&mut self, mass_weight: f64, position_weight: f64) -> Trial<()>;
+    fn solve(&mut self, vector: &mut [f64]);
+    fn mass_times(&mut self, vector: &[f64], product: &mut [f64]);
+    fn velocity_correction(&mut self, time: f64, correction: &mut [f64]) -> Trial<()>;
 }
 
 pub(crate) struct JacobianRequest<'a> {
@@ -67,6 +102,8 @@ pub(crate) enum Cause {
         report: String,
         rate: usize,
     },
+    /// The constraints cannot be met from here.
+    Unmet(Error),
     Fatal(Error),
 }
 

@@ -65,7 +65,7 @@ pub(crate) struct Integration {
     /// From `start` to `end`. Kept only if some state has a policy.
     pub(super) displacement: Vec<f64>,
     pub(super) scratch: Vec<f64>,
-    /// Room for a state that has a policy.
+    /// Room for two states that have a policy.
     pub(super) point: Vec<f64>,
     pub(super) tolerances: Tolerances,
 }
@@ -88,7 +88,10 @@ impl Integration {
             stats: Stats::default(),
             displacement: vec![0.0; if geometry.is_flat() { 0 } else { dimension }],
             scratch: vec![0.0; dimension],
-            point: vec![0.0; geometry.curved().map(|(run, _)| run.states.len()).max().unwrap_or(0)],
+            point: vec![
+                0.0;
+                geometry.curved().map(|(run, _)| 2 * run.states.len()).max().unwrap_or(0)
+            ],
             geometry,
             scale: ErrorScale::new(registry),
             scale_is_current: false,

@@ -1,6 +1,8 @@
 //! Steppers by name.
 
-use super::{Auto, Bdf, DiagonallyImplicit, ExplicitRk, Radau5, Rodas, Stepper};
+use super::{
+    Auto, Bdf, DiagonallyImplicit, ExplicitRk, Hht, Linearized, Radau5, Rodas, Splitting, Stepper,
+};
 use crate::error::{Error, Result};
 
 type Method = (&'static str, fn() -> Box<dyn Stepper>);
@@ -20,6 +22,14 @@ const METHODS: &[Method] = &[
     ("radau5", || Radau5::new().into()),
     ("rodas", || Rodas::new().into()),
     ("bdf", || Bdf::new().into()),
+    ("hht", || Hht::new().into()),
+    ("newmark", || Hht::average_acceleration().into()),
+    ("leapfrog", || Splitting::leapfrog().into()),
+    ("semi-implicit-euler", || Splitting::semi_implicit_euler().into()),
+    ("second-order-euler", || Splitting::second_order_euler().into()),
+    ("linearized-implicit-euler", || Linearized::implicit_euler().into()),
+    ("projected-implicit-euler", || Linearized::projected_implicit_euler().into()),
+    ("linearized-trapezoidal", || Linearized::trapezoidal().into()),
 ];
 
 /// The names that [`named`] takes.

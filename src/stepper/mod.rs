@@ -10,19 +10,21 @@ mod linear;
 mod methods;
 mod order;
 mod problem;
+mod second_order;
 mod stats;
 mod stiffness;
 
 use std::any::Any;
 
 pub use auto::Auto;
-pub(crate) use dynamics::{Cause, Dynamics, JacobianRequest};
-pub use dynamics::{Setback, Trial};
+pub(crate) use dynamics::{Cause, Dynamics, JacobianRequest, SecondOrderDynamics};
+pub use dynamics::{PairScalar, Setback, Trial};
 pub use explicit::{ExplicitRk, Tableau};
 pub use implicit::{Bdf, DiagonallyImplicit, JacobianUpdate, NewtonSettings, Radau5, Rodas};
 pub(crate) use integration::Integration;
 pub use methods::{method_names, named};
 pub use problem::Problem;
+pub use second_order::{Hht, Linearized, SecondOrder, Splitting};
 pub use stats::Stats;
 
 use crate::archive::Archive;
@@ -152,12 +154,23 @@ pub struct Capabilities {
     pub is_multistep: bool,
     /// It solves with the Jacobian, whose storage the engine prepares at set-up.
     pub is_implicit: bool,
+    /// It tells positions from velocities, through [`Problem::pairs`] or [`SecondOrder`].
+    pub is_second_order: bool,
+    /// It keeps constraints by itself, so the engine does not project its steps onto them.
+    pub keeps_constraints: bool,
 }
 
 impl Capabilities {
     /// An explicit one-step method that needs a fixed step.
     pub const fn of_order(order: u32) -> Self {
-        Self { order, is_adaptive: false, is_multistep: false, is_implicit: false }
+        Self {
+            order,
+            is_adaptive: false,
+            is_multistep: false,
+            is_implicit: false,
+            is_second_order: false,
+            keeps_constraints: false,
+        }
     }
 
     /// It estimates its error.
@@ -170,6 +183,18 @@ impl Capabilities {
     #[must_use]
     pub const fn multistep(self) -> Self {
         Self { is_multistep: true, ..self }
+    }
+
+    /// It tells positions from velocities.
+    #[must_use]
+    pub const fn second_order(self) -> Self {
+        Self { is_second_order: true, ..self }
+    }
+
+    /// It keeps constraints by itself.
+    #[must_use]
+    pub const fn keeping_constraints(self) -> Self {
+        Self { keeps_constraints: true, ..self }
     }
 
     /// It solves with the Jacobian.

@@ -35,7 +35,7 @@ impl SimObject for Coning {
     }
 }
 
-const CASES: [Case; 3] = [
+const CASES: [Case; 4] = [
     Case {
         name: "forced growth",
         model: || ode(&[1.0], |t, y, dy| dy[0] = (2.0 * t).cos() * y[0]),
@@ -67,6 +67,16 @@ const CASES: [Case; 3] = [
             let q = a * b;
             vec![q.w, q.i, q.j, q.k]
         },
+    },
+    Case {
+        name: "damped and forced pair",
+        model: || {
+            crate::hht::particle(|t, x, v| {
+                -x - v + (-3.0 * (2.0 * t).cos() - 2.0 * (2.0 * t).sin())
+            })
+        },
+        signal: "p.X",
+        exact: |t| vec![(2.0 * t).cos()],
     },
 ];
 
@@ -118,7 +128,8 @@ fn dense_output_converges_at_the_stated_order() {
 
 #[test]
 fn adaptive_steps_and_their_dense_output_follow_the_tolerance() {
-    for (method, case) in methods().flat_map(|method| CASES.iter().map(move |case| (method, case)))
+    for (method, case) in
+        adaptive_methods().flat_map(|method| CASES.iter().map(move |case| (method, case)))
     {
         for tolerance in [1e-6_f64, 1e-9] {
             // The local errors of the tolerance^(−1/(p+1)) steps add up.

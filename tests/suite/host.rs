@@ -47,7 +47,7 @@ fn no_history_survives_a_changed_input() {
 
 #[test]
 fn setting_what_is_already_there_is_no_jump() {
-    for method in methods().filter(|method| method.order >= 2) {
+    for method in adaptive_methods().filter(|method| method.order >= 2) {
         let run = |meddles: bool| {
             let mut engine = method.on(rig()).build().unwrap();
             for frame in 1..=5 {

@@ -114,7 +114,7 @@ impl SimObject for Sump {
 
 #[test]
 fn dense_output_that_strays_does_not_fail_the_run_and_an_impossible_row_is_left_out() {
-    for method in methods() {
+    for method in adaptive_methods() {
         let mut model = Model::new();
         model.add::<Sump>("sump", ()).unwrap();
         let mut engine = method.on(model).tolerances(1e-3, 1e-6).build().unwrap();

@@ -50,7 +50,8 @@ fn a_late_start_does_not_spoil_the_step() {
         let mut engine = method.on(ramp()).start_time(1e9).step(0.1).build().unwrap();
         engine.step().unwrap();
         assert_close(y(&engine), &[0.1], 1e-15, method);
-
+    }
+    for method in adaptive_methods() {
         let mut engine = method.on(ramp()).start_time(1e9).build().unwrap();
         engine.advance_to(1e9 + 3.0).unwrap();
         assert_close(y(&engine), &[3.0], 1e-12, method);

@@ -78,7 +78,9 @@ impl std::fmt::Display for Method {
 pub fn methods() -> impl Iterator<Item = Method> {
     stepper::method_names().chain(["bs3"]).map(|name| {
         let order = match name {
-            "euler" | "implicit-euler" => 1,
+            "euler" | "implicit-euler" | "semi-implicit-euler" | "second-order-euler" => 1,
+            "linearized-implicit-euler" | "projected-implicit-euler" => 1,
+            "hht" | "newmark" | "leapfrog" | "linearized-trapezoidal" => 2,
             "heun" | "trapezoidal" => 2,
             "bs3" => 3,
             "rk4" | "esdirk" => 4,
@@ -90,9 +92,15 @@ pub fn methods() -> impl Iterator<Item = Method> {
     })
 }
 
-/// Every stepper, with an adaptive step and with `step`.
+pub fn adaptive_methods() -> impl Iterator<Item = Method> {
+    methods().filter(|method| stepper(method.name).capabilities().is_adaptive)
+}
+
+/// Every stepper, with an adaptive step if it has one, and with `step`.
 pub fn methods_and_steps(step: f64) -> impl Iterator<Item = (Method, f64)> {
-    methods().flat_map(move |method| [(method, 0.0), (method, step)])
+    adaptive_methods()
+        .map(|method| (method, 0.0))
+        .chain(methods().map(move |method| (method, step)))
 }
 
 pub fn distance(a: &[f64], b: &[f64]) -> f64 {

@@ -114,6 +114,10 @@ impl Chain {
         let rows: Vec<Vec<_>> = plan.batches.iter().zip(locals).map(groups).collect();
         let mut edges = Vec::new();
         for run in &plan.schedule.runs {
+            if run.work == Work::Solve {
+                run.out.clone().for_each(|_| self.edges.push([]));
+                continue;
+            }
             for row in plan.schedule.table[run.rows.clone()].chunks_exact(run.row_len) {
                 let Work::Outputs { batch, group } = run.work else {
                     for scalar in 0..run.out_len {

@@ -1,4 +1,4 @@
-//! What an update policy adds to the Jacobian, found by differencing the policy.
+//! What an update policy adds to the Jacobian.
 
 use std::ops::Range;
 
@@ -35,6 +35,7 @@ pub(super) struct Charts {
     end: usize,
     tangent: Vec<f64>,
     side: Vec<f64>,
+    zeros: Vec<f64>,
 }
 
 impl Charts {
@@ -56,13 +57,20 @@ impl Charts {
             }
         }
         let longest = charts.iter().map(Chart::column_len).max().unwrap_or(0);
-        Self { charts, end, tangent: vec![0.0; longest], side: vec![0.0; longest] }
+        Self {
+            charts,
+            end,
+            tangent: vec![0.0; longest],
+            side: vec![0.0; longest],
+            zeros: vec![0.0; longest],
+        }
     }
 
     pub fn end(&self) -> usize {
         self.end
     }
 
+    /// Without `rates`, they count as zero.
     pub fn fill(&mut self, states: &[f64], rates: &[f64], values: &mut [f64]) {
         const STEP: f64 = 1.0 / 65536.0;
         for chart in &self.charts {
@@ -71,11 +79,17 @@ impl Charts {
             let columns =
                 values[chart.first..].chunks_exact_mut(chart.column_len()).take(tangent.len());
             for (index, column) in columns.enumerate() {
+                let own_rate =
+                    rates.get(chart.rates.clone()).unwrap_or(&self.zeros[..tangent.len()]);
+                let (of_state, of_rate) = column.split_at_mut(base.len());
+                if chart.policy.derivatives(base, own_rate, index, of_state, of_rate) {
+                    continue;
+                }
                 let other = &mut self.side[..column.len()];
                 for (step, side) in [(STEP, &mut *column), (-STEP, &mut *other)] {
                     let (state, rate) = side.split_at_mut(base.len());
                     tangent[index] = step;
-                    rate.copy_from_slice(&rates[chart.rates.clone()]);
+                    rate.copy_from_slice(own_rate);
                     chart.policy.retract(base, tangent, state);
                     chart.policy.tangent_rate(base, tangent, rate);
                 }

@@ -221,9 +221,7 @@ impl System {
                         .owner_of_column(&batch.interface, column)
                         .0
                     {
-                        input @ Column::Input(_) => {
-                            target.0 == Target::Ode || reads.binary_search(&input).is_ok()
-                        }
+                        input @ Column::Input(_) => reads.binary_search(&input).is_ok(),
                         _ => true,
                     };
                     let sample = (0..columns)

@@ -101,6 +101,7 @@ pub(super) struct Differencer {
     spill: Vec<f64>,
     faults: Faults,
     pub estimates: Vec<Estimate>,
+    sharper: Vec<f64>,
 }
 
 impl Differencer {
@@ -128,6 +129,7 @@ impl Differencer {
             spill: buffer(results),
             faults: Faults::default(),
             estimates: Vec::with_capacity(results),
+            sharper: buffer(results),
         }
     }
 
@@ -174,6 +176,26 @@ impl Differencer {
                 (index / colour.entries.len(), colour.entries[index % colour.entries.len()]);
             self.estimates[index] =
                 self.estimates[index].refined(self.estimate(colour, subject, entry));
+        }
+    }
+
+    /// Replaces the estimates by Richardson's extrapolation from two long steps, which has less
+    /// rounding, wherever that agrees with them.
+    pub fn sharpen(&mut self, subjects: &Subjects, colour: &Colour) {
+        self.sharper.clear();
+        self.sharper.resize(self.estimates.len(), 0.0);
+        for (multiple, weight) in [(256.0, 4.0 / 3.0), (512.0, -1.0 / 3.0)] {
+            self.straddle(subjects, colour, |_| multiple * step_for(1.0));
+            for index in 0..self.sharper.len() {
+                let (subject, entry) =
+                    (index / colour.entries.len(), colour.entries[index % colour.entries.len()]);
+                self.sharper[index] += weight * self.estimate(colour, subject, entry).value;
+            }
+        }
+        for (estimate, &sharper) in self.estimates.iter_mut().zip(&self.sharper) {
+            if (sharper - estimate.value).abs() <= 1e-8 * estimate.value.abs().max(1.0) {
+                estimate.value = sharper;
+            }
         }
     }
 

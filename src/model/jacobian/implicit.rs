@@ -1,6 +1,7 @@
 //! The matrix that implicit steppers solve with.
 
 use super::Place;
+use super::whole::WholeModel;
 use crate::error::Result;
 use crate::linalg::{Lists, Shifted};
 use crate::model::{Plan, System};
@@ -40,7 +41,11 @@ impl MassEntries {
 
 impl Plan {
     /// Visits (row, column, value), row by row.
-    fn for_each_mass_entry(&self, is_inverse: bool, mut visit: impl FnMut(usize, usize, f64)) {
+    pub(in crate::model) fn for_each_mass_entry(
+        &self,
+        is_inverse: bool,
+        mut visit: impl FnMut(usize, usize, f64),
+    ) {
         for batch in &self.batches {
             let (interface, pool) =
                 (&batch.interface, if is_inverse { &batch.inverse_masses } else { &batch.masses });
@@ -99,12 +104,17 @@ pub(crate) struct Implicit {
     mass: MassEntries,
     /// The chain's nodes, for the partial in time.
     nodes: Vec<f64>,
+    whole: Option<WholeModel>,
 }
 
 impl Implicit {
     /// Eliminating positions halves the work, but needs a shift that is not zero.
     pub fn new(system: &mut System, eliminates_positions: bool) -> Result<Self> {
         let mass = MassEntries::new(&system.plan);
+        if system.plan.is_coupled() {
+            let (whole, matrix) = WholeModel::new(system)?;
+            return Ok(Self { matrix, mass, nodes: Vec::new(), whole: Some(whole) });
+        }
         let velocities = if eliminates_positions {
             system.plan.plain_velocities()
         } else {
@@ -113,8 +123,13 @@ impl Implicit {
         let differential = system.plan_and_differential()?.1;
         let nodes = vec![0.0; differential.chain.edges.len()];
         Ok(Self {
-            matrix: Shifted::new(differential.assemble()?.0, &mass.rows, &velocities),
+            matrix: Shifted::new(
+                &differential.assemble()?.0.places(),
+                &mass.rows.places(),
+                &velocities,
+            ),
             mass,
+            whole: None,
             nodes,
         })
     }
@@ -126,6 +141,9 @@ impl Implicit {
         place: Place,
         time_partial: Option<&mut [f64]>,
     ) -> Trial<()> {
+        if let Some(whole) = &mut self.whole {
+            return whole.update(system, place, time_partial, &mut self.matrix);
+        }
         let (plan, differential) = system.differentiate(place)?;
         match time_partial {
             Some(partial) if plan.batches.iter().any(|batch| batch.reads_time()) => {

@@ -3,11 +3,12 @@
 use std::ops::Range;
 
 use super::differences::{Colour, Differencer, Subjects};
-use super::{JacobianPolicy, MOST_ENTRIES, Place};
+use super::{JacobianPolicy, MOST_ENTRIES, Place, Scope};
 use crate::error::{Error, ErrorKind, Result};
 use crate::linalg::{Lists, all_finite, colour_columns};
 use crate::model::plan::Batch;
 use crate::model::{Plan, Workspace};
+use crate::object::interface::Interface;
 use crate::object::store::{Call, JacobianCall};
 use crate::object::{Blocks, Column, Target};
 use crate::stepper::{Cause, Trial};
@@ -40,8 +41,11 @@ impl Local {
         let members = batch.objects.len();
         let blocks = Blocks::new(&batch.interface, MOST_ENTRIES.saturating_sub(first) / members)?;
         let chunk = (1024 / (blocks.time_column() + 1)).clamp(1, 32).min(members);
-        let recipes =
-            batch.interface.targets().flat_map(|target| recipes(&blocks, target)).collect();
+        let recipes = batch
+            .interface
+            .targets()
+            .flat_map(|target| recipes(&batch.interface, &blocks, target))
+            .collect();
         Ok(Self {
             values: first..first + members * blocks.value_count(),
             is_given: vec![false; chunk * blocks.blocks.len()],
@@ -53,10 +57,9 @@ impl Local {
 
     pub fn fill(
         &mut self,
-        plan: &Plan,
-        batch: usize,
+        (plan, batch): (&Plan, usize),
         workspace: &Workspace,
-        place: Place,
+        (place, scope): (Place, Scope),
         differencer: &mut Differencer,
         values: &mut [f64],
     ) -> Trial<()> {
@@ -75,7 +78,7 @@ impl Local {
             };
             self.ask_hook(&subjects, values, plan.jacobian_policy != JacobianPolicy::Numeric)?;
             self.check_given(&subjects, values)?;
-            self.difference(&subjects, differencer, values, place.time_room)?;
+            self.difference(&subjects, differencer, values, place.time_room, scope)?;
         }
         self.recipes.retain(|recipe| !recipe.is_trial);
         Ok(())
@@ -148,6 +151,7 @@ impl Local {
         differencer: &mut Differencer,
         values: &mut [f64],
         time_room: Option<f64>,
+        scope: Scope,
     ) -> Trial<()> {
         let (batch, count, block_count) = (
             &subjects.plan.batches[subjects.batch],
@@ -158,7 +162,12 @@ impl Local {
         let is_missing = |block: usize| given().any(|given| !given[block]);
         let time_room = time_room.filter(|_| batch.reads_time());
         let mut is_loaded = false;
-        for (target, out_len) in batch.interface.targets() {
+        let is_wanted = |target| {
+            scope == Scope::All
+                || matches!(target, Target::Group(group) if batch.feeds_constraints[group])
+        };
+        for (target, out_len) in batch.interface.targets().filter(|(target, _)| is_wanted(*target))
+        {
             let blocks = || {
                 self.blocks
                     .blocks
@@ -182,6 +191,9 @@ impl Local {
             }) {
                 differencer.difference(subjects, &recipe.colour);
                 let suspect = differencer.changed(&recipe.colour, &recipe.untouched);
+                if scope == Scope::Constraints {
+                    differencer.sharpen(subjects, &recipe.colour);
+                }
                 let estimates = differencer.estimates.chunks_exact(recipe.places.len().max(1));
                 for ((estimates, values), given) in
                     estimates.zip(values.chunks_exact_mut(count)).zip(given())
@@ -226,7 +238,11 @@ impl Local {
 
 /// Colours the columns of one target. Those that no block has get a colour too, whose only use is
 /// to notice that the declarations are wrong.
-fn recipes(blocks: &Blocks, (target, out_len): (Target, usize)) -> Vec<Recipe> {
+fn recipes(
+    interface: &Interface,
+    blocks: &Blocks,
+    (target, out_len): (Target, usize),
+) -> Vec<Recipe> {
     let own = || {
         blocks
             .blocks
@@ -243,6 +259,12 @@ fn recipes(blocks: &Blocks, (target, out_len): (Target, usize)) -> Vec<Recipe> {
     let mut rows = Lists::default();
     (0..by_column.len())
         .for_each(|column| rows.push(by_column[column].iter().map(|entry| entry.0)));
+    // Rows that no block has are not differentiated at all.
+    let mut is_exempt = vec![true; out_len];
+    interface
+        .jacobian_rows()
+        .filter(|row| row.1 == target)
+        .for_each(|(_, _, rows)| is_exempt[rows].fill(false));
     let colours = colour_columns(&rows, out_len).into_iter().enumerate();
     let colours = colours.map(|(column, colour)| {
         (if rows[column].is_empty() { 0 } else { colour + 1 }, column as u32)
@@ -254,8 +276,7 @@ fn recipes(blocks: &Blocks, (target, out_len): (Target, usize)) -> Vec<Recipe> {
     );
 
     let recipe = |columns: &[u32], is_trial: bool| {
-        let (mut entries, mut places, mut is_touched) =
-            (Vec::new(), Vec::new(), vec![false; out_len]);
+        let (mut entries, mut places, mut is_touched) = (Vec::new(), Vec::new(), is_exempt.clone());
         for (position, &column) in columns.iter().enumerate() {
             for &(row, block, value) in &by_column[column as usize] {
                 entries.push((row, position as u32));

@@ -10,8 +10,9 @@ mod check;
 mod differences;
 mod implicit;
 mod local;
+mod whole;
 
-use assembly::Assembly;
+pub(super) use assembly::Assembly;
 pub(crate) use chain::Chain;
 pub use check::{JacobianMismatch, JacobianReport};
 use differences::Differencer;
@@ -50,6 +51,14 @@ pub(crate) struct Place<'a> {
     pub typical: f64,
 }
 
+/// Which blocks are wanted.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Scope {
+    All,
+    /// Those on the way to the constraints. They enter the forces, so they must be more precise.
+    Constraints,
+}
+
 pub(crate) struct Differential {
     /// One for each batch.
     locals: Vec<Local>,
@@ -63,7 +72,7 @@ pub(crate) struct Differential {
 }
 
 impl Differential {
-    fn new(plan: &Plan) -> Result<Self> {
+    pub(super) fn new(plan: &Plan) -> Result<Self> {
         let (mut locals, mut count) = (Vec::new(), 1);
         for batch in &plan.batches {
             let local = Local::new(batch, count)
@@ -83,6 +92,28 @@ impl Differential {
             chain,
             assembly: None,
         })
+    }
+
+    pub(super) fn fill(
+        &mut self,
+        plan: &Plan,
+        workspace: &Workspace,
+        place: Place,
+        scope: Scope,
+    ) -> Trial<()> {
+        for (index, local) in self.locals.iter_mut().enumerate() {
+            if scope == Scope::All || plan.batches[index].feeds_constraints.contains(&true) {
+                local.fill(
+                    (plan, index),
+                    workspace,
+                    (place, scope),
+                    &mut self.differencer,
+                    &mut self.values,
+                )?;
+            }
+        }
+        self.charts.fill(&workspace.values, place.rates, &mut self.values);
+        Ok(())
     }
 
     /// The columns of each row of the assembled matrix, and its entries for the present blocks.
@@ -113,11 +144,7 @@ impl System {
     /// Finds every object's blocks.
     pub fn differentiate(&mut self, place: Place) -> Trial<(&Plan, &mut Differential)> {
         let (plan, workspace, differential) = self.parts()?;
-        let Differential { locals, values, differencer, charts, .. } = differential;
-        for (batch, local) in locals.iter_mut().enumerate() {
-            local.fill(plan, batch, workspace, place, differencer, values)?;
-        }
-        charts.fill(&workspace.values, place.rates, values);
+        differential.fill(plan, workspace, place, Scope::All)?;
         Ok((plan, differential))
     }
 }

@@ -1,5 +1,6 @@
 //! How an object declares its states, ports and memory.
 
+mod mechanics;
 mod ports;
 mod states;
 
@@ -7,6 +8,7 @@ use std::any::TypeId;
 use std::marker::PhantomData;
 use std::sync::Arc;
 
+pub use mechanics::Level;
 pub use ports::Group;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -140,7 +142,7 @@ impl<'a> Creator<'a> {
     }
 
     pub(crate) fn finish(mut self) -> Construction {
-        // The default group reads everything but what it computes itself.
+        // The default group reads everything but what it computes itself, and what comes from the solve.
         let interface = &mut self.made.interface;
         interface.resources = self.made.publications.len();
         if interface.groups[0].width > 0 {
@@ -148,7 +150,7 @@ impl<'a> Creator<'a> {
                 InputKind::Common(output) => {
                     matches!(interface.outputs[output].source, OutputSource::Group { group: 0, .. })
                 }
-                _ => false,
+                kind => kind.is_solved(),
             };
             let inputs = interface.inputs.iter().enumerate();
             let inputs = inputs.filter(|(_, input)| !is_own(input.kind)).map(|(index, _)| index);

@@ -96,11 +96,11 @@ impl<'a> Creator<'a> {
         Group { creator: self, index, has_foreign_handle: false }
     }
 
-    fn default_group(&mut self) -> Group<'_, 'a> {
+    pub(super) fn default_group(&mut self) -> Group<'_, 'a> {
         Group { creator: self, index: 0, has_foreign_handle: false }
     }
 
-    fn add_input<T: Value + ?Sized>(
+    pub(super) fn add_input<T: Value + ?Sized>(
         &mut self,
         name: &str,
         width: usize,
@@ -116,13 +116,14 @@ impl<'a> Creator<'a> {
 
 /// Declares outputs that one call of the `outputs` hook computes, and what they depend on.
 pub struct Group<'c, 'a> {
-    creator: &'c mut Creator<'a>,
+    pub(super) creator: &'c mut Creator<'a>,
     index: usize,
     has_foreign_handle: bool,
 }
 
 impl Group<'_, '_> {
-    /// Lets the group read a state, an input, or a common of another group.
+    /// Lets the group read a state, an input, a common of another group, a constraint's
+    /// multiplier or an acceleration.
     #[must_use]
     pub fn reads(mut self, handle: impl Readable) -> Self {
         let is_own = self.creator.check_owner(handle.owner()).is_ok();
@@ -169,7 +170,7 @@ impl Group<'_, '_> {
         Ok(Common { key: (key, input.key), width: handle_width, owner })
     }
 
-    fn add_output<T: Value + ?Sized>(
+    pub(super) fn add_output<T: Value + ?Sized>(
         &mut self,
         name: &str,
         width: usize,

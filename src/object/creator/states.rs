@@ -78,6 +78,7 @@ impl Creator<'_> {
             Error::new(error.kind(), message).with_item(&v.name)
         })?;
         let first = self.made.masses.len();
+        self.made.interface.has_massless_pair |= mass.is_none;
         self.made.interface.pairs.push(PairEntry {
             position: indices[0],
             velocity: indices[1],
@@ -121,7 +122,7 @@ impl Creator<'_> {
         Ok(())
     }
 
-    fn state_index(&self, state: impl StateHandle) -> Result<usize> {
+    pub(super) fn state_index(&self, state: impl StateHandle) -> Result<usize> {
         self.check_owner(state.owner())?;
         let index = state.state_key().index as usize;
         if index < self.made.interface.states.len() { Ok(index) } else { Err(foreign()) }

@@ -179,6 +179,9 @@ impl Interface {
             states.filter(|(index, _)| self.pairs.iter().all(|pair| pair.position != *index));
         let outputs =
             self.outputs.iter().enumerate().filter_map(|(index, output)| match output.source {
+                // No matrix needs the derivatives of a reaction or of a mass.
+                OutputSource::Group { group, .. } if self.is_after_solve(group) => None,
+                _ if self.mass_blocks.iter().any(|block| block.output == index) => None,
                 OutputSource::Group { group, offset } => {
                     Some((Row::Output(index), Target::Group(group), offset..offset + output.width))
                 }
@@ -196,13 +199,21 @@ impl Interface {
             .iter()
             .enumerate()
             .map(|(index, group)| (Target::Group(index), group.width));
+        let groups = groups.filter(
+            |(target, _)| !matches!(*target, Target::Group(group) if self.is_after_solve(group)),
+        );
         groups.chain([(Target::Ode, self.rate_len())]).filter(|(_, width)| *width > 0)
     }
 
     /// What a call has declared that it reads.
     pub fn reads(&self, target: Target) -> Vec<Column> {
         let (states, inputs) = match target {
-            Target::Ode => ((0..self.states.len()).collect(), (0..self.inputs.len()).collect()),
+            Target::Ode => (
+                (0..self.states.len()).collect(),
+                (0..self.inputs.len())
+                    .filter(|&input| !self.inputs[input].kind.is_solved())
+                    .collect(),
+            ),
             Target::Group(group) => {
                 (self.groups[group].states.clone(), self.groups[group].inputs.clone())
             }

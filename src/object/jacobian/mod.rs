@@ -10,7 +10,7 @@ pub(crate) use sealed::{Column, Row};
 
 use super::fault::{FaultKind, Reporter};
 use super::handle::Owner;
-use super::{Common, Output, Readable, Site, State, Value, Velocity};
+use super::{Common, Constraint, Output, Readable, Site, State, Value, Velocity};
 
 mod sealed {
     use super::Owner;
@@ -39,8 +39,8 @@ mod sealed {
     }
 }
 
-/// What is differentiated: a [`State`]'s derivative, the force on a [`Velocity`], an [`Output`] or
-/// a [`Common`]. It is sealed.
+/// What is differentiated: a [`State`]'s derivative, the force on a [`Velocity`], an [`Output`],
+/// a [`Common`] or a [`Constraint`]'s residual. It is sealed.
 pub trait JacobianRow: sealed::AsRow {}
 
 /// What it is differentiated by: a state, an [`Input`](super::Input), a [`Common`] or [`Time`]. It is sealed.
@@ -55,6 +55,15 @@ impl<T: sealed::AsColumn> JacobianColumn for T {}
 /// The column of a partial derivative in time.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Time;
+
+impl From<Site> for Column {
+    fn from(site: Site) -> Self {
+        match site {
+            Site::State(key) => Self::State(key.index as usize),
+            Site::Input(key) => Self::Input(key.index as usize),
+        }
+    }
+}
 
 impl sealed::AsColumn for Time {
     #[inline]
@@ -93,6 +102,7 @@ rows! {
     State: state => State(state.key.index), 1;
     Velocity: velocity => State(velocity.key.index), 1;
     Output: output => Output(output.key.index), 0;
+    Constraint: constraint => Output(constraint.key.0.index), 0;
     Common: common => Output(common.key.0.index), 0;
 }
 

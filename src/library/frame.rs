@@ -1,0 +1,151 @@
+//! A body's motion as it travels on a wire, and a point fixed in a body.
+
+use nalgebra::{Matrix3, Matrix3x4, Quaternion, UnitQuaternion};
+use serde::Deserialize;
+
+use super::rigid::turning_matrix;
+use super::{Vec3, check};
+use crate::prelude::*;
+
+/// A body's motion on one wire: position (3), attitude (4), velocity in world axes (3) and angular
+/// velocity in body axes (3).
+pub type Frame = [f64; 13];
+
+pub(super) const WORLD: Frame = [0.0, 0.0, 0.0, 1.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0];
+
+/// Where the parts start in a frame. The position is first.
+pub(super) const ATTITUDE: usize = 3;
+pub(super) const VELOCITY: usize = 7;
+pub(super) const SPIN: usize = 10;
+
+/// A frame, unpacked.
+pub(super) struct Motion {
+    pub pos: Vec3,
+    pub attitude: UnitQuaternion<f64>,
+    pub vel: Vec3,
+    pub spin: Vec3,
+}
+
+impl Motion {
+    #[inline]
+    pub fn new(frame: Frame) -> Self {
+        let [x, y, z, w, i, j, k, u, v, t, p, q, r] = frame;
+        let attitude = UnitQuaternion::new_normalize(Quaternion::new(w, i, j, k));
+        Self {
+            pos: Vec3::new(x, y, z),
+            attitude,
+            vel: Vec3::new(u, v, t),
+            spin: Vec3::new(p, q, r),
+        }
+    }
+
+    #[inline]
+    pub fn rotation(&self) -> Matrix3<f64> {
+        self.attitude.to_rotation_matrix().into_inner()
+    }
+
+    /// Turns a derivative by a small rotation about the body's axes into one by the quaternion.
+    #[inline]
+    pub fn by_quaternion(&self, by_rotation: Matrix3<f64>) -> Matrix3x4<f64> {
+        by_rotation * (4.0 * turning_matrix(&self.attitude).transpose())
+    }
+}
+
+/// The parameters of a [`BodyPoint`].
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[serde(rename_all = "PascalCase")]
+#[non_exhaustive]
+pub struct BodyPointParams {
+    /// In the body's axes, from its centre of mass.
+    pub point: Vec3,
+}
+
+impl BodyPointParams {
+    /// A point in the body's axes.
+    pub fn new(point: Vec3) -> Self {
+        Self { point }
+    }
+}
+
+/// `Body/Point`: a point fixed in a rigid body, for attaching springs and cables.
+#[derive(Clone, Debug, PartialEq)]
+pub struct BodyPoint {
+    /// `Frame`: the body's.
+    pub frame: Input<Frame>,
+    /// `Force`: summed, in world axes, at the point.
+    pub force: Input<Vec3>,
+    /// `Pos`
+    pub pos: Output<Vec3>,
+    /// `Vel`
+    pub vel: Output<Vec3>,
+    /// `BodyForce`: for the body's `Force`.
+    pub body_force: Output<Vec3>,
+    /// `BodyMoment`: for the body's `Moment`.
+    pub body_moment: Output<Vec3>,
+    point: Vec3,
+}
+
+impl SimObject for BodyPoint {
+    type Params = BodyPointParams;
+
+    fn construct(params: BodyPointParams, creator: &mut Creator) -> Result<Self> {
+        let (frame, force) = (creator.input("Frame")?, creator.summed_input("Force")?);
+        let mut motion = creator.group().reads(frame);
+        let (pos, vel) = (motion.output("Pos")?, motion.output("Vel")?);
+        let (body_force, body_moment) =
+            (creator.output("BodyForce")?, creator.output("BodyMoment")?);
+        let columns = |range: std::ops::Range<usize>| {
+            Pattern::entries((0..3).flat_map(|row| range.clone().map(move |column| (row, column))))
+        };
+        creator.set_pattern(pos, frame, columns(0..VELOCITY))?;
+        creator.set_pattern(body_force, frame, Pattern::zero())?;
+        creator.set_pattern(body_force, force, Pattern::diagonal())?;
+        creator.set_pattern(body_moment, frame, columns(ATTITUDE..VELOCITY))?;
+        Ok(Self {
+            frame,
+            force,
+            pos,
+            vel,
+            body_force,
+            body_moment,
+            point: check::finite_vector("Point", params.point)?,
+        })
+    }
+
+    #[inline]
+    fn outputs(&self, at: &Point, out: &mut Outputs) {
+        let body = Motion::new(at.get(self.frame));
+        let arm = body.attitude * self.point;
+        if out.wants(self.pos) {
+            out.set(self.pos, body.pos + arm);
+            out.set(self.vel, body.vel + body.attitude * body.spin.cross(&self.point));
+        } else {
+            out.set(self.body_force, at.get(self.force));
+            out.set(self.body_moment, arm.cross(&at.get(self.force)));
+        }
+    }
+
+    fn jacobian(&self, at: &Point, jac: &mut Jacobian) {
+        let body = Motion::new(at.get(self.frame));
+        let rotation = body.rotation();
+        let turning = -rotation * self.point.cross_matrix();
+        jac.add_at(self.pos, self.frame, (0, 0), &Matrix3::identity());
+        jac.add_at(self.pos, self.frame, (0, ATTITUDE), &body.by_quaternion(turning));
+        jac.add_at(
+            self.vel,
+            self.frame,
+            (0, ATTITUDE),
+            &body.by_quaternion(-rotation * body.spin.cross(&self.point).cross_matrix()),
+        );
+        jac.add_at(self.vel, self.frame, (0, VELOCITY), &Matrix3::identity());
+        jac.add_at(self.vel, self.frame, (0, SPIN), &turning);
+        jac.add_diagonal(self.body_force, self.force, 1.0);
+        jac.add(self.body_moment, self.force, &(rotation * self.point).cross_matrix());
+        jac.add_at(
+            self.body_moment,
+            self.frame,
+            (0, ATTITUDE),
+            &body.by_quaternion(-at.get(self.force).cross_matrix() * turning),
+        );
+    }
+}

@@ -1,0 +1,69 @@
+//! A massless rod between two points.
+
+use serde::Deserialize;
+
+use crate::library::{Vec3, check};
+use crate::prelude::*;
+
+/// The parameters of a [`DistanceJoint`].
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[serde(rename_all = "PascalCase")]
+#[non_exhaustive]
+pub struct DistanceJointParams {
+    /// In m.
+    pub length: f64,
+}
+
+impl DistanceJointParams {
+    /// A rod of this length.
+    pub fn new(length: f64) -> Self {
+        Self { length }
+    }
+}
+
+/// `Joint/Distance`: keeps two points a fixed distance apart.
+#[derive(Clone, Debug, PartialEq)]
+pub struct DistanceJoint {
+    /// `PosA`
+    pub pos_a: Input<Vec3>,
+    /// `PosB`
+    pub pos_b: Input<Vec3>,
+    /// `Reaction`: the tension.
+    pub reaction: Output<f64>,
+    rod: Constraint<f64>,
+    length: f64,
+}
+
+impl SimObject for DistanceJoint {
+    type Params = DistanceJointParams;
+
+    fn construct(params: DistanceJointParams, creator: &mut Creator) -> Result<Self> {
+        let (pos_a, pos_b, rod) = (
+            creator.input("PosA")?,
+            creator.input("PosB")?,
+            creator.constraint("Rod", Level::Position)?,
+        );
+        let reaction = creator.group().reads(rod).output("Reaction")?;
+        Ok(Self { pos_a, pos_b, reaction, rod, length: check::positive("Length", params.length)? })
+    }
+
+    #[inline]
+    fn outputs(&self, at: &Point, out: &mut Outputs) {
+        if out.wants(self.rod) {
+            out.set(self.rod, self.length - (at.get(self.pos_b) - at.get(self.pos_a)).norm());
+        } else {
+            out.set(self.reaction, at.get(self.rod));
+        }
+    }
+
+    #[inline]
+    fn jacobian(&self, at: &Point, jac: &mut Jacobian) {
+        // Ends that start on top of each other are assembled with B below A.
+        let along = (at.get(self.pos_b) - at.get(self.pos_a))
+            .try_normalize(0.0)
+            .unwrap_or(Vec3::z())
+            .transpose();
+        jac.add(self.rod, self.pos_a, &along);
+        jac.add(self.rod, self.pos_b, &-along);
+    }
+}

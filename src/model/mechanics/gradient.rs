@@ -1,0 +1,110 @@
+//! The constraints' derivatives by the states, from the objects' blocks.
+
+use crate::error::{ErrorKind, Result};
+use crate::model::jacobian::{Assembly, Scope};
+use crate::model::{Differential, Place, Plan, Workspace};
+use crate::object::Level;
+use crate::stepper::{PairScalar, Trial};
+
+/// An entry of Cq.
+#[derive(Clone, Copy)]
+pub(super) struct Entry {
+    pub row: u32,
+    /// The position or the velocity that the residual is differentiated by.
+    pub column: u32,
+    /// The velocity that the constraint's force acts on.
+    pub velocity: u32,
+    /// Among the assembled entries.
+    source: u32,
+}
+
+pub(super) struct Gradient {
+    differential: Differential,
+    assembly: Assembly,
+    /// In the order of their rows.
+    pub entries: Vec<Entry>,
+    /// One for each entry. Those of a constraint that is switched off are zero.
+    pub values: Vec<f64>,
+    /// (row, column, source) of what a residual must not depend on.
+    forbidden: Vec<(u32, u32, u32)>,
+}
+
+impl Gradient {
+    pub fn new(plan: &Plan, pairs: &[PairScalar]) -> Result<Self> {
+        let differential = Differential::new(plan)?;
+        let nodes = plan.coupling.rows().map(|(_, offset)| differential.chain.signal_node(offset));
+        let assembly = Assembly::new(&differential.chain, nodes)?;
+        let mut roles = vec![None; plan.rate_len()];
+        for pair in pairs {
+            roles[pair.position] = Some((Level::Position, pair.velocity as u32));
+            roles[pair.velocity] = Some((Level::Velocity, pair.velocity as u32));
+        }
+        let (mut entries, mut forbidden) = (Vec::new(), Vec::new());
+        for (row, (constraint, _)) in plan.coupling.rows().enumerate() {
+            for (&column, source) in assembly.rows[row].iter().zip(assembly.rows.range(row)) {
+                let (row, source) = (row as u32, source as u32);
+                match roles[column as usize] {
+                    Some((level, velocity)) if level == constraint.level => {
+                        entries.push(Entry { row, column, velocity, source })
+                    }
+                    _ if constraint.level == Level::Position
+                        || plan.rate_is_late(column as usize) =>
+                    {
+                        forbidden.push((row, column, source))
+                    }
+                    _ => {}
+                }
+            }
+        }
+        Ok(Self { values: vec![0.0; entries.len()], differential, assembly, entries, forbidden })
+    }
+
+    /// Takes the derivatives at the point whose early outputs `workspace` holds.
+    pub fn update(&mut self, plan: &Plan, time: f64, workspace: &Workspace) -> Trial<()> {
+        let place = Place { time, rates: &[], time_room: None, typical: 1e-3 };
+        self.differential.fill(plan, workspace, place, Scope::Constraints)?;
+        self.assembly.compute(&self.differential.values);
+        let assembled = self.assembly.entries();
+        self.values
+            .iter_mut()
+            .zip(&self.entries)
+            .for_each(|(value, entry)| *value = assembled[entry.source as usize]);
+        for off in plan.coupling.constraints.iter().filter(|constraint| !constraint.is_active) {
+            let [first, end] = [off.rows.start, off.rows.end]
+                .map(|row| self.entries.partition_point(|entry| (entry.row as usize) < row));
+            self.values[first..end].fill(0.0);
+        }
+        let Some(&(row, column, _)) =
+            self.forbidden.iter().find(|entry| assembled[entry.2 as usize].abs() > 1e-9)
+        else {
+            return Ok(());
+        };
+        let (constraint, state) =
+            (plan.coupling.owner_of_row(row as usize), plan.rate_scalar(column as usize).path);
+        let (problem, help) = match constraint.level {
+            Level::Position => (
+                "is not the position of a pair",
+                "declare the state with `Creator::pair`, or constrain a speed instead",
+            ),
+            Level::Velocity => {
+                ("changes with a reaction or an acceleration", "put one more state between them")
+            }
+        };
+        let message = format!(
+            "the constraint `{}` depends on `{state}`, which {problem}",
+            plan.directory.path(constraint.residual)
+        );
+        Err(plan
+            .directory
+            .port_error(constraint.residual, ErrorKind::Constraint, message)
+            .with_help(help)
+            .into())
+    }
+
+    /// forces += Cqᵀ λ
+    pub fn add_forces(&self, multipliers: &[f64], forces: &mut [f64]) {
+        for (entry, value) in self.entries.iter().zip(&self.values) {
+            forces[entry.velocity as usize] += value * multipliers[entry.row as usize];
+        }
+    }
+}
