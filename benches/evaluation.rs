@@ -91,7 +91,7 @@ impl Stepper for Stopwatch {
         Archive::new(&())
     }
 
-    fn load(&mut self, history: &Archive) -> Result<()> {
+    fn load(&mut self, _: &Problem, history: &Archive) -> Result<()> {
         history.read()
     }
 }

@@ -1,6 +1,9 @@
 //! A gantry crane moves its trolley by 4 m, and its PID controller damps the load's swing.
 
-use simobject::library::*;
+use simobject::library::{
+    Body3d, Body3dParams, DistanceJoint, DistanceJointParams, JointParams, PrismaticJoint, Rigid,
+    RigidParams,
+};
 use simobject::nalgebra::Vector3;
 use simobject::prelude::*;
 

@@ -51,6 +51,10 @@ pub enum ErrorKind {
     ObjectFailed,
     /// No allowed step is small enough.
     StepTooSmall,
+    /// Events come ever faster, so that the time cannot advance.
+    EventsPileUp,
+    /// A checkpoint or another stored result is damaged, too new, or of another model.
+    Stored,
     /// A matrix that must be solved is singular.
     Singular,
     /// An iteration did not converge.

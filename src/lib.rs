@@ -37,6 +37,7 @@ pub mod output;
 pub mod registry;
 pub mod scenario;
 pub mod stepper;
+mod text;
 
 pub use archive::Archive;
 #[doc(no_inline)]
@@ -47,18 +48,20 @@ pub use model::Model;
 pub use nalgebra;
 #[doc(no_inline)]
 pub use object::SimObject;
+pub use text::DataTable;
 
 /// What writing objects and running models usually needs.
 pub mod prelude {
     #[doc(no_inline)]
     pub use crate::{
-        engine::{Budget, Engine, Flow, Outcome, OutputTimes, Sample},
+        engine::{Budget, Checkpoint, Engine, Flow, Outcome, OutputTimes, Sample},
         error::{Error, ErrorKind, Result},
         model::Model,
         object::{
-            Boundary, Common, Constraint, Creator, Derivatives, FinalSetup, InitialConditions,
-            Input, Jacobian, Level, Memory, Output, Outputs, Pattern, Point, Position, Resource,
-            Setup, SimObject, State, Velocity,
+            Boundary, Common, Condition, Constraint, Creator, Crossing, Derivatives, Discrete,
+            FinalSetup, Guard, Guards, Handler, InitialConditions, Input, Jacobian, Level, Memory,
+            Output, Outputs, Pattern, Point, Position, Resource, Setup, SimObject, State, Timer,
+            Velocity,
         },
         output::{Csv, Recording},
     };

@@ -38,6 +38,32 @@ pub(super) struct RunArguments {
     /// Write the CSV here instead of to standard output
     #[arg(short, long, visible_alias = "output-file", value_name = "OUT.csv")]
     pub output: Option<PathBuf>,
+    /// Stop after the first step that reaches this time
+    #[arg(long, value_name = "T", value_parser = finite)]
+    pub stop_at: Option<f64>,
+    /// Save the run here: now and then, on Ctrl-C, and when it stops
+    #[arg(long, value_name = "FILE")]
+    pub checkpoint: Option<PathBuf>,
+    /// The seconds of real time between checkpoints
+    #[arg(long, value_name = "S", default_value_t = 60.0, requires = "checkpoint", value_parser = not_negative)]
+    pub checkpoint_every: f64,
+    /// Go on from a checkpoint, and with the CSV that its run wrote
+    #[arg(long, value_name = "FILE")]
+    pub resume: Option<PathBuf>,
+    /// Keep pace with the wall clock
+    #[arg(long)]
+    pub real_time: bool,
+    /// Keep pace at this many simulated seconds a second
+    #[arg(long, value_name = "FACTOR")]
+    pub speed: Option<f64>,
+}
+
+fn finite(text: &str) -> Result<f64, &'static str> {
+    text.parse().ok().filter(|value: &f64| value.is_finite()).ok_or("write a finite number")
+}
+
+fn not_negative(text: &str) -> Result<f64, &'static str> {
+    finite(text).ok().filter(|&value| value >= 0.0).ok_or("write a number from 0 up")
 }
 
 /// A scenario file, and flags that override it.

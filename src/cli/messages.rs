@@ -3,7 +3,7 @@
 use std::fmt::Display;
 use std::io::Write;
 
-use indicatif::{ProgressBar, ProgressDrawTarget};
+use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 use log::{Level, LevelFilter, Log, Metadata, Record};
 
 struct Logger {
@@ -41,6 +41,15 @@ pub(super) fn install() -> ProgressBar {
         log::set_max_level(level);
     }
     progress
+}
+
+/// Nothing is drawn unless standard error is a terminal.
+pub(super) fn show(progress: &ProgressBar, length: u64) {
+    if let Ok(style) = ProgressStyle::with_template("{wide_bar} {percent:>3}%  {msg}  {eta} left") {
+        progress.set_style(style);
+    }
+    progress.set_length(length);
+    progress.set_draw_target(ProgressDrawTarget::stderr());
 }
 
 pub(super) fn say(label: &str, message: &impl Display) {

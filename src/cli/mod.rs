@@ -11,6 +11,7 @@
 
 mod arguments;
 mod check;
+mod interrupt;
 mod messages;
 mod run;
 

@@ -1,20 +1,20 @@
 //! The `run` command.
 
+use std::fs::File;
 use std::io::{IsTerminal, Write};
-use std::path::Path;
-use std::sync::atomic::{AtomicBool, Ordering};
-use std::time::Duration;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
 
-use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
+use indicatif::ProgressBar;
 
-use super::Failure;
 use super::arguments::RunArguments;
-use crate::engine::{Budget, Flow, Outcome, Sample};
-use crate::error::{Error, ErrorKind, Result};
+use super::{Failure, interrupt, messages};
+use crate::engine::{
+    Budget, Checkpoint, Flow, Observer, ObserverId, Outcome, OutputTimes, Pacer, Sample,
+};
+use crate::error::{Error, ErrorKind, Number, Result};
 use crate::output::Csv;
 use crate::scenario::{Catalog, Run};
-
-static IS_INTERRUPTED: AtomicBool = AtomicBool::new(false);
 
 const BAR_LENGTH: u64 = 10_000;
 
@@ -23,75 +23,143 @@ pub(super) fn run(
     catalog: &Catalog,
     progress: &ProgressBar,
 ) -> Result<(), Failure> {
-    let mut run = arguments.scenario.prepare(catalog).map_err(Failure::Input)?;
+    let (mut run, resumed, pace) = prepare(arguments, catalog).map_err(Failure::Input)?;
     // Only now is an existing output file touched.
-    match &arguments.output {
-        Some(path) => {
-            check_distinct(arguments.scenario.path(), path).map_err(Failure::Input)?;
-            attach(&mut run, Csv::create(path).map_err(Failure::Input)?)
+    match (&arguments.output, &resumed) {
+        (Some(path), Some(checkpoint)) => {
+            let csv = Csv::resume(path, checkpoint, &run.output_times).map_err(Failure::Input)?;
+            attach(&mut run, csv, pace.is_some()).map_err(Failure::Input)?;
         }
-        None => attach(&mut run, Csv::new(std::io::stdout())),
+        (Some(path), None) => {
+            attach(&mut run, Csv::create(path).map_err(Failure::Input)?, pace.is_some())
+                .map_err(Failure::Run)?
+        }
+        (None, _) => {
+            attach(&mut run, Csv::new(std::io::stdout()), pace.is_some()).map_err(Failure::Run)?
+        }
     }
-    .map_err(Failure::Run)?;
 
-    // A second Ctrl-C ends a run that is stuck in an object's code. A program that has a handler
-    // of its own keeps it.
-    let _ = ctrlc::set_handler(|| {
-        if IS_INTERRUPTED.swap(true, Ordering::Relaxed) {
-            std::process::exit(1);
-        }
-    });
+    interrupt::install();
     let rows_share_the_terminal = arguments.output.is_none() && std::io::stdout().is_terminal();
     if !rows_share_the_terminal {
-        show(progress);
+        messages::show(progress, BAR_LENGTH);
     }
-    let result = advance(&mut run, progress);
+    let result = advance(&mut run, arguments, progress);
     progress.finish_and_clear();
+    if let Some(Ok(Pace(pacer))) = pace.map(|pace| run.engine.observer(pace)) {
+        log::info!("{} overruns of real time", pacer.overruns());
+    }
     result.map_err(Failure::Run)
 }
 
-fn check_distinct(scenario: &Path, output: &Path) -> Result<()> {
-    if !output
-        .canonicalize()
-        .is_ok_and(|output| scenario.canonicalize().is_ok_and(|scenario| scenario == output))
-    {
-        return Ok(());
+/// Does all that can refuse the input.
+fn prepare(
+    arguments: &RunArguments,
+    catalog: &Catalog,
+) -> Result<(Run, Option<Checkpoint>, Option<ObserverId<Pace>>)> {
+    let scenario = Some(arguments.scenario.path().to_owned());
+    check_distinct(&[
+        ("scenario", &scenario),
+        ("output", &arguments.output),
+        ("checkpoint", &arguments.checkpoint),
+    ])?;
+    check_distinct(&[("output", &arguments.output), ("checkpoint to resume", &arguments.resume)])?;
+    let mut run = arguments.scenario.prepare(catalog)?;
+    let resumed = arguments.resume.as_ref().map(Checkpoint::load).transpose()?;
+    if let Some(checkpoint) = &resumed {
+        if checkpoint.time() > run.end_time {
+            let [time, end] = [checkpoint.time(), run.end_time].map(Number);
+            let message =
+                format!("the checkpoint is at t = {time}, past the scenario's end at {end}");
+            return Err(Error::new(ErrorKind::Stored, message)
+                .with_help("raise the last item of `TOutput`"));
+        }
+        run.engine.restore(checkpoint)?;
     }
-    let message = format!("the output, `{}`, is the scenario file itself", output.display());
-    Err(Error::new(ErrorKind::InvalidSetting, message).with_help("name another file"))
-}
-
-fn attach<W: Write + Send + 'static>(run: &mut Run, csv: Csv<W>) -> Result<()> {
-    run.engine.observe(run.output_times.clone(), csv.columns(std::mem::take(&mut run.columns)))?;
-    // One step can hold very many rows.
-    let heed = |_: &Sample| {
-        Ok(if IS_INTERRUPTED.load(Ordering::Relaxed) { Flow::Stop } else { Flow::Continue })
-    };
-    run.engine.observe(run.output_times.clone(), heed).map(drop)
-}
-
-/// Nothing is drawn unless standard error is a terminal.
-fn show(progress: &ProgressBar) {
-    if let Ok(style) = ProgressStyle::with_template("{wide_bar} {percent:>3}%  {msg}  {eta} left") {
-        progress.set_style(style);
+    arguments.checkpoint.iter().try_for_each(|path| crate::archive::file::check_writable(path))?;
+    let pacer =
+        arguments.speed.or(arguments.real_time.then_some(1.0)).map(Pacer::new).transpose()?;
+    let pace =
+        pacer.map(|pacer| run.engine.observe(run.output_times.clone(), Pace(pacer))).transpose()?;
+    if arguments.checkpoint.is_none() {
+        // One step can hold very many rows. With a checkpoint it must be finished all the same.
+        let heed = |_: &Sample| Ok(if interrupt::has_come() { Flow::Stop } else { Flow::Continue });
+        run.engine.observe(OutputTimes::clone(&run.output_times), heed)?;
     }
-    progress.set_length(BAR_LENGTH);
-    progress.set_draw_target(ProgressDrawTarget::stderr());
+    Ok((run, resumed, pace))
 }
 
-fn advance(run: &mut Run, progress: &ProgressBar) -> Result<()> {
-    let (start, slice) = (run.engine.time(), Budget::new().wall_time(Duration::from_millis(100)));
-    while run.engine.advance_within(run.end_time, slice)? != Outcome::Reached {
+/// Refuses to use one file for two things.
+pub(super) fn check_distinct(files: &[(&str, &Option<PathBuf>)]) -> Result<()> {
+    let resolve = |path: &Path| path.canonicalize().or_else(|_| std::path::absolute(path)).ok();
+    let files: Vec<_> =
+        files.iter().filter_map(|(role, path)| Some((role, path.as_ref()?))).collect();
+    for (position, (role, path)) in files.iter().enumerate() {
+        if let Some((other, _)) =
+            files[..position].iter().find(|(_, other)| resolve(other) == resolve(path))
+        {
+            let message = format!("the {role}, `{}`, is the {other} file itself", path.display());
+            return Err(
+                Error::new(ErrorKind::InvalidSetting, message).with_help("name another file")
+            );
+        }
+    }
+    Ok(())
+}
+
+fn attach<W: Write + Send + 'static>(run: &mut Run, csv: Csv<W>, is_paced: bool) -> Result<()> {
+    let csv = if is_paced { csv.unbuffered() } else { csv };
+    run.engine.observe(run.output_times.clone(), csv.columns(run.columns.clone())).map(drop)
+}
+
+/// A pacer that an interrupt wakes.
+struct Pace(Pacer);
+
+impl Observer for Pace {
+    fn observe(&mut self, sample: &Sample) -> Result<Flow> {
+        interrupt::sleep(self.0.time_until(sample.time()));
+        Ok(Flow::Continue)
+    }
+}
+
+fn advance(run: &mut Run, arguments: &RunArguments, progress: &ProgressBar) -> Result<()> {
+    let (start, until) = (run.engine.time(), arguments.stop_at.unwrap_or(f64::MAX));
+    let interval = Duration::try_from_secs_f64(arguments.checkpoint_every).unwrap_or(Duration::MAX);
+    let slice = Budget::new().until(until).wall_time(interval.min(Duration::from_millis(100)));
+    let (mut saved_at, mut is_over) = (Instant::now(), run.engine.stop_reason().is_some());
+    while !is_over {
+        let mut outcome = run.engine.advance_within(run.end_time, slice)?;
+        if outcome == Outcome::BudgetSpent && run.engine.time() < until {
+            // However short the slice, the run gets somewhere.
+            outcome =
+                run.engine.advance_within(run.end_time, Budget::new().until(until).steps(1))?;
+        }
         let time = run.engine.time();
-        if IS_INTERRUPTED.load(Ordering::Relaxed) {
-            return Err(Error::from(std::io::Error::new(
-                std::io::ErrorKind::Interrupted,
-                "the run was interrupted",
-            ))
-            .at_time(time));
+        is_over =
+            outcome != Outcome::BudgetSpent || time >= until - crate::linalg::slack(until, until);
+        if is_over || interrupt::has_come() || saved_at.elapsed() >= interval {
+            save(run, arguments)?;
+            saved_at = Instant::now();
+        }
+        if interrupt::has_come() && outcome != Outcome::Reached {
+            let error = interrupt::error("run").at_time(time);
+            let resume = |path: &PathBuf| format!("go on with `--resume {}`", path.display());
+            return Err(arguments.checkpoint.iter().map(resume).fold(error, Error::with_help));
         }
         progress.set_message(format!("t = {time:.4}"));
         progress.set_position(((time - start) / (run.end_time - start) * BAR_LENGTH as f64) as u64);
     }
+    if let Some(reason) = run.engine.stop_reason() {
+        log::info!("at t = {} the run was stopped by {reason}", Number(run.engine.time()));
+    }
     Ok(())
+}
+
+fn save(run: &Run, arguments: &RunArguments) -> Result<()> {
+    let Some(path) = &arguments.checkpoint else { return Ok(()) };
+    // The rows must outlast a power cut if the checkpoint does. A pipe or a device cannot be synced.
+    if let Some(output) = arguments.output.as_ref().filter(|output| output.is_file()) {
+        File::options().write(true).open(output)?.sync_data()?;
+    }
+    run.engine.checkpoint()?.save(path)
 }

@@ -3,9 +3,9 @@
 use std::time::{Duration, Instant};
 
 use super::host::check_time;
-use super::sizer::slack;
 use super::{Engine, Flow};
 use crate::error::{Error, Number, Result};
+use crate::linalg::slack;
 use crate::object::store::StepHook;
 use crate::registry::Buffer;
 use crate::stepper::{Problem, Setback, Stats, Trial};
@@ -18,16 +18,18 @@ pub enum Outcome {
     Reached,
     /// The budget ran out first. Advancing again goes on as if nothing had happened.
     BudgetSpent,
-    /// An observer stopped the run, and the engine is at the time of that sample.
+    /// An observer or an object stopped the run, and the engine is at that sample or event.
+    /// Advancing again goes on from there.
     Stopped,
 }
 
 /// How much work an advance may do. It is checked between steps, and the default is unlimited.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Budget {
     steps: Option<u64>,
     evaluations: Option<u64>,
     wall_time: Option<Duration>,
+    until: Option<f64>,
 }
 
 impl Budget {
@@ -48,6 +50,12 @@ impl Budget {
         Self { evaluations: Some(evaluations), ..self }
     }
 
+    /// Returns after the first step that reaches this simulation time, which it does not shorten.
+    #[must_use]
+    pub fn until(self, time: f64) -> Self {
+        Self { until: Some(time), ..self }
+    }
+
     /// Returns after the step during which this much real time has passed.
     #[must_use]
     pub fn wall_time(self, wall_time: Duration) -> Self {
@@ -64,9 +72,11 @@ struct Allowance {
 }
 
 impl Allowance {
-    fn is_spent(&self, stats: &Stats) -> bool {
-        let (budget, start) = (&self.budget, &self.stats_at_start);
-        budget.steps.is_some_and(|limit| stats.steps - start.steps >= limit)
+    fn is_spent(&self, engine: &Engine) -> bool {
+        let (budget, start, stats) =
+            (&self.budget, &self.stats_at_start, &engine.integration.stats);
+        budget.until.is_some_and(|until| engine.time() >= until - slack(until, until))
+            || budget.steps.is_some_and(|limit| stats.steps - start.steps >= limit)
             || budget
                 .evaluations
                 .is_some_and(|limit| stats.evaluations - start.evaluations >= limit)
@@ -102,6 +112,7 @@ impl Engine {
 
     fn advance(&mut self, target: f64, budget: Budget) -> Result<Outcome> {
         self.forget_reread();
+        self.effects.step_is_fixed = self.sizer.limits.is_fixed();
         let deadline = budget.wall_time.and_then(|limit| Instant::now().checked_add(limit));
         let outcome =
             self.run(target, Allowance { budget, stats_at_start: self.stats(), deadline });
@@ -112,33 +123,39 @@ impl Engine {
 
     fn run(&mut self, target: f64, allowance: Allowance) -> Result<Outcome> {
         self.assemble_if_needed()?;
-        if self.sample_present()? == Flow::Stop {
-            return Ok(Outcome::Stopped);
+        let (now, rounding) = (self.time(), slack(self.time(), self.time()));
+        // An advance of zero changes nothing, unless a sample must show the outcome of events.
+        if target > now || self.next_sample(now + rounding).is_some() {
+            (self.events.stop, self.restored_at) = (None, None);
+            if self.conclude_moment(self.events.is_pending)? == Flow::Stop {
+                return Ok(Outcome::Stopped);
+            }
         }
-        let mut is_spent = allowance.is_spent(&self.integration.stats);
+        let mut is_spent = allowance.is_spent(self);
         while self.time() != target {
             let rounding = slack(self.time(), self.time()).min(1e-6 * self.integration.size);
-            if target - self.time() <= rounding {
+            let flow = if target - self.time() <= rounding {
                 self.integration.end.time = target;
                 self.integration.end.forget();
                 self.sizer.landed(target);
-                break;
-            }
-            if is_spent {
+                self.conclude_moment(self.events.is_due(target))?
+            } else if is_spent {
                 return Ok(Outcome::BudgetSpent);
-            }
-            self.take_step(target)?;
-            let sampled = self.sample_step();
-            is_spent = allowance.is_spent(&self.integration.stats);
-            let is_last = is_spent
-                || !matches!(sampled, Ok(Flow::Continue))
-                || target - self.time() <= slack(self.time(), self.time());
-            let finished = self.finish_step(is_last);
-            if sampled.and_then(|flow| finished.map(|()| flow))? == Flow::Stop {
+            } else {
+                self.take_step(target)?;
+                self.finish_step(target, &allowance, &mut is_spent)?
+            };
+            if flow == Flow::Stop {
                 return Ok(Outcome::Stopped);
             }
         }
         Ok(Outcome::Reached)
+    }
+
+    /// Handles the events of the present time, and then samples it.
+    fn conclude_moment(&mut self, has_events: bool) -> Result<Flow> {
+        let handled = if has_events { self.handle_events()? } else { Flow::Continue };
+        self.sample_present().map(|sampled| if sampled == Flow::Stop { sampled } else { handled })
     }
 
     /// Evaluates the accepted state, so that reads and the registry's derivatives are there.
@@ -161,8 +178,9 @@ impl Engine {
             self.run_hook(StepHook::PreOde, false)?;
         }
         self.restart_if_needed();
+        let goal = self.aim(target);
         self.integration.turn_over();
-        if let Err(error) = self.try_until_accepted(target) {
+        if let Err(error) = self.try_until_accepted(goal) {
             self.integration.turn_over();
             self.sizer.next = None;
             self.needs_restart = true;
@@ -176,31 +194,87 @@ impl Engine {
         Ok(())
     }
 
-    fn finish_step(&mut self, is_last: bool) -> Result<()> {
-        let result = match self.accepted_step_users.is_empty() {
-            true => Ok(()),
-            // Only the step that an advance returns with can be looked into afterwards.
-            false => self.run_hook(StepHook::AcceptedStep, is_last && self.has_last_step),
-        };
-        self.last_step_stats = self.stats() - self.stats_before_step;
-        self.has_last_step &= is_last && result.is_ok();
-        result
+    /// Where the next step ends at the latest: at the target, or at a timer before it.
+    fn aim(&mut self, target: f64) -> f64 {
+        if let Some(limit) = self.events.rebound_limit(self.time()) {
+            let capabilities = self.stepper.capabilities();
+            if capabilities.order < 2 || capabilities.is_multistep {
+                self.sizer.cap = self.sizer.cap.min(limit);
+            }
+        }
+        let edge = self.events.next_time;
+        self.integration.latest = edge.next_down();
+        if edge < target - slack(edge, edge) { edge } else { target }
     }
 
-    fn run_hook(&mut self, hook: StepHook, keeps_old_memory: bool) -> Result<()> {
+    fn finish_step(
+        &mut self,
+        target: f64,
+        allowance: &Allowance,
+        is_spent: &mut bool,
+    ) -> Result<Flow> {
+        let crossing = self.locate_crossing().inspect_err(|_| self.undo_step())?;
+        let end = crossing.unwrap_or(self.time());
+        let has_events =
+            crossing.is_some() || self.events.is_due(end) || self.any_condition_holds();
+        let sampled = self.sample_step(end, has_events);
+        if end < self.time() {
+            self.cut_back(end, |engine| &mut engine.events.probe);
+        }
+        let goes_on = matches!(sampled, Ok(Flow::Continue));
+        *is_spent = allowance.is_spent(self);
+        // Only the step that an advance returns with can be looked into afterwards.
+        let is_last =
+            *is_spent || !goes_on || target - self.time() <= slack(self.time(), self.time());
+        let finished = match self.accepted_step_users.is_empty() {
+            true => Ok(false),
+            false => self.run_hook(StepHook::AcceptedStep, is_last && self.has_last_step),
+        };
+        self.has_last_step &= is_last && finished.is_ok();
+        self.events.is_pending |= has_events || matches!(finished, Ok(true));
+        let mut flow = sampled.and_then(|flow| finished.map(|_| flow));
+        if self.events.is_pending && matches!(flow, Ok(Flow::Continue)) {
+            flow = self.conclude_moment(true);
+        }
+        self.last_step_stats = self.stats() - self.stats_before_step;
+        flow
+    }
+
+    /// Goes back to the start of a step whose guards could not be watched.
+    fn undo_step(&mut self) {
+        self.integration.turn_over();
+        self.registry.buffer_mut(Buffer::State).copy_from_slice(&self.integration.end.states);
+        self.sizer.cut_back(self.time(), self.integration.size);
+        self.events.forget_sides();
+        self.jump();
+    }
+
+    /// Acts on what hooks have asked for. True if they wrote memory.
+    pub(super) fn heed_effects(&mut self) -> bool {
+        if std::mem::take(&mut self.effects.has_rescheduled) {
+            self.find_next_timer();
+        }
+        self.sizer.cap =
+            self.sizer.cap.min(self.effects.step_limit.take().unwrap_or(f64::INFINITY));
+        if self.effects.wrote_memory {
+            self.integration.end.forget();
+            self.integration.model_changed = true;
+        }
+        std::mem::take(&mut self.effects.wrote_memory)
+    }
+
+    /// True if it wrote memory.
+    fn run_hook(&mut self, hook: StepHook, keeps_old_memory: bool) -> Result<bool> {
         self.integration.load_end(&mut self.system).map_err(|setback| self.explain(setback))?;
         let users = match hook {
             StepHook::PreOde => &mut self.pre_ode_users,
             StepHook::AcceptedStep => &mut self.accepted_step_users,
         };
         let at = (self.integration.end.time, &self.system.workspace);
-        let (shadow, mut wrote) = (keeps_old_memory.then_some(&mut self.shadow), false);
-        let result = self.system.plan.run_step_hook(users, at, shadow, &mut wrote);
-        if wrote {
-            self.integration.end.forget();
-            self.integration.model_changed = true;
-        }
-        result
+        let shadow = keeps_old_memory.then_some(&mut self.shadow);
+        let result = self.system.plan.run_step_hook(users, at, shadow, &mut self.effects);
+        let wrote = self.heed_effects();
+        result.map(|()| wrote)
     }
 
     pub(super) fn restart_if_needed(&mut self) {

@@ -1,6 +1,7 @@
 //! Settings that turn a model into an engine.
 
 use super::Engine;
+use super::events::Events;
 use super::host::{Original, check_time};
 use super::sizer::{Sizer, StepLimits};
 use crate::error::Result;
@@ -147,6 +148,11 @@ impl EngineBuilder {
             stats_before_step: Stats::default(),
             last_step_stats: Stats::default(),
             observers: Vec::new(),
+            sampled_at: None,
+            restored_at: None,
+            events: Events::new(&system.plan),
+            effects: Default::default(),
+            inventory: Default::default(),
             shadow: Shadow::new(&system.plan.stores),
             probe: None,
             reread: Default::default(),

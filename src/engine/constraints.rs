@@ -50,7 +50,10 @@ impl Engine {
     pub(super) fn assemble_if_needed(&mut self) -> Result<()> {
         if self.needs_assembly && self.system.plan.coupling.row_count() > 0 {
             // After the start, a jump in a motor's speed is an impact and no mistake.
-            let (time, is_start) = (self.time(), self.stats().steps == 0);
+            let (time, is_start) = (
+                self.time().min(self.integration.latest),
+                self.stats().steps == 0 && self.stats().events == 0,
+            );
             self.move_end(|system| system.assemble(time, is_start))
                 .map_err(|setback| self.explain(setback))?;
             self.registry.buffer_mut(Buffer::State).copy_from_slice(&self.integration.end.states);
@@ -62,7 +65,7 @@ impl Engine {
 
     /// Takes the drift out of the end of a step.
     pub(super) fn project_end(&mut self) -> Trial<()> {
-        let time = self.integration.end.time;
+        let time = self.time().min(self.integration.latest);
         self.move_end(|system| system.project(time))
     }
 

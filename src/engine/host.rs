@@ -24,9 +24,9 @@ pub(super) fn check_time(name: &str, time: f64) -> Result<()> {
 
 /// The engine as it was built.
 pub(super) struct Original {
-    time: f64,
+    pub time: f64,
     /// The states and the constant inputs.
-    values: Vec<f64>,
+    pub values: Vec<f64>,
     cells: Vec<Box<dyn MemoryCell>>,
     limits: StepLimits,
     tolerances: Tolerances,
@@ -63,18 +63,22 @@ impl Engine {
         self.check_constant(found)?;
         for position in 0..self.system.plan.directory.ports(&found).len() {
             let port = self.system.plan.directory.ports(&found)[position];
-            let Some((offset, origin)) = self.system.plan.constant(port) else { continue };
-            if *origin == Origin::Default {
-                *origin = Origin::Host;
-                self.original.defaulted_inputs.push(port);
-            }
-            let constant = &mut self.system.workspace.values[*offset as usize..][..values.len()];
-            if !same_bits(constant, values) {
-                constant.copy_from_slice(values);
-                self.jump();
-            }
+            self.write_constant(port, values);
         }
         Ok(())
+    }
+
+    pub(super) fn write_constant(&mut self, port: PortRef, values: &[f64]) {
+        let Some((offset, origin)) = self.system.plan.constant(port) else { return };
+        if *origin == Origin::Default {
+            *origin = Origin::Host;
+            self.original.defaulted_inputs.push(port);
+        }
+        let constant = &mut self.system.workspace.values[*offset as usize..][..values.len()];
+        if !same_bits(constant, values) {
+            constant.copy_from_slice(values);
+            self.jump();
+        }
     }
 
     /// Writes a state. A quaternion is normalised.
@@ -97,7 +101,8 @@ impl Engine {
         Ok(())
     }
 
-    /// Sets the time, forwards or backwards, and leaves the states as they are.
+    /// Sets the time, forwards or backwards, and leaves the states as they are. Timers skip what
+    /// lies between.
     pub fn set_time(&mut self, time: f64) -> Result<()> {
         check_time("time", time)?;
         if time != self.time() {
@@ -183,6 +188,10 @@ impl Engine {
         self.accepted_step_users = HookUsers::new(StepHook::AcceptedStep, plan);
         self.checks_ends = false;
         self.system.forget_pivots();
+        self.system.plan.stores.timers.iter_mut().for_each(|timer| timer.alarm = None);
+        let probes = self.probe.iter_mut().chain(&mut self.events.probe);
+        probes.for_each(|probe| probe.workspace.forget_pivots());
+        self.events.stop = None;
         self.integration.size = 0.0;
         self.integration.watch = Default::default();
         (self.integration.stats, self.last_step_stats) = (Stats::default(), Stats::default());
@@ -195,6 +204,8 @@ impl Engine {
     /// Readies a built or reset engine. A point that cannot be evaluated is left for the first
     /// advance to report, as the host may yet change it; a fault in an object's code is not.
     pub(super) fn begin(&mut self) -> Result<()> {
+        self.events.forget_sides();
+        self.find_next_timer();
         self.restart_if_needed();
         let mut evaluated = self
             .assemble_if_needed()
@@ -261,21 +272,26 @@ impl Engine {
         self.forget_reread();
         self.integration.end.forget();
         self.has_last_step = false;
+        self.interrupt_scan();
         (self.needs_restart, self.needs_assembly) = (true, true);
         if self.stepper.capabilities().is_multistep {
             self.sizer.next = None;
         }
     }
 
-    fn restart_sizer(&mut self, limits: StepLimits) {
+    pub(super) fn restart_sizer(&mut self, limits: StepLimits) {
         self.sizer = Sizer::new(limits, self.time());
         self.jump();
     }
 
-    fn move_to(&mut self, time: f64, limits: StepLimits) {
-        self.integration.end.time = time;
+    pub(super) fn move_to(&mut self, time: f64, limits: StepLimits) {
+        (self.integration.end.time, self.integration.latest) = (time, f64::INFINITY);
+        (self.sampled_at, self.restored_at) = (None, None);
+        self.system.plan.stores.timers.iter_mut().for_each(|timer| timer.seek(time));
+        self.find_next_timer();
+        self.events.forget_firings();
         for attached in self.observers.iter_mut().flatten() {
-            attached.next = attached.times.first_from(time);
+            (attached.next, attached.last) = (attached.times.first_from(time), None);
         }
         self.restart_sizer(limits);
     }
@@ -302,6 +318,17 @@ impl Engine {
         if has_new_defaults || !is_same(&self.system, &replacement) {
             self.system.plan.exchange(&mut replacement);
             self.original.objects.entry(object).or_insert(replacement);
+            // A tick of the present time has fired already, unless it is still due.
+            let (batch, member) = self.system.plan.locate(object);
+            let (first, count) =
+                (batch.first_timers[member] as usize, batch.interface.timers.len());
+            for timer in &mut self.system.plan.stores.timers[first..first + count] {
+                let is_due = timer.is_due;
+                timer.seek(self.integration.end.time);
+                timer.is_due &= is_due;
+            }
+            self.integration.latest = f64::INFINITY;
+            self.find_next_timer();
             self.jump();
         }
         Ok(())

@@ -2,11 +2,15 @@
 
 mod advance;
 mod builder;
+mod checkpoint;
 mod constraints;
+mod events;
 mod host;
 mod observer;
+mod pacing;
 mod present;
 mod read;
+mod restore;
 mod sampling;
 mod signal;
 mod sizer;
@@ -18,20 +22,25 @@ use std::cell::{Cell, OnceCell};
 
 pub use advance::{Budget, Outcome};
 pub use builder::EngineBuilder;
+pub use checkpoint::Checkpoint;
+pub use events::{Event, EventKind};
 pub use observer::{Flow, Observer, ObserverId, Sample};
+pub use pacing::Pacer;
 pub use signal::{Signal, SignalName, Signals};
 pub use times::OutputTimes;
 
 use crate::error::Result;
-use crate::model::{HookUsers, Model, System, Workspace};
-use crate::object::Shadow;
+use crate::model::{HookUsers, Inventory, Model, System, Workspace};
+use crate::object::{Effects, Shadow};
 use crate::registry::StateRegistry;
 use crate::stepper::{Integration, Stats, Stepper};
 
 /// Advances a [`Model`] in time.
 ///
-/// A step runs `pre_ode`, tries until one try is accepted, samples the observers, and runs
-/// `accepted_step`. The engine lands exactly on each target and never evaluates the model beyond
+/// A step runs `pre_ode`, tries until one try is accepted, cuts back to the first guard that
+/// fires, samples the observers, and runs `accepted_step` and the event handlers.
+///
+/// The engine lands exactly on each target and never evaluates the model beyond
 /// it. After a failure it holds the last accepted state, which the host may change and go on from.
 pub struct Engine {
     id: u32,
@@ -54,6 +63,14 @@ pub struct Engine {
     stats_before_step: Stats,
     last_step_stats: Stats,
     observers: Vec<Option<observer::Attached>>,
+    /// The observers have had their turn at this time.
+    sampled_at: Option<f64>,
+    /// The time of the checkpoint that the engine holds, until it moves on.
+    restored_at: Option<f64>,
+    events: events::Events,
+    effects: Effects,
+    /// The names that checkpoints go by. It is made when first needed.
+    inventory: OnceCell<Inventory>,
     shadow: Shadow,
     /// Where points inside a step are evaluated. It is made when first needed.
     probe: Option<sampling::Probe>,

@@ -3,9 +3,9 @@
 use std::any::Any;
 use std::marker::PhantomData;
 
-use super::sizer::slack;
-use super::{Engine, OutputTimes, SignalName, Signals};
+use super::{Engine, Event, OutputTimes, SignalName, Signals};
 use crate::error::{Error, ErrorKind, Result};
+use crate::linalg::slack;
 
 /// Whether a run goes on after a sample.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -19,12 +19,16 @@ pub enum Flow {
 
 /// Every signal at one output time.
 pub struct Sample<'a> {
-    pub(super) time: f64,
-    pub(super) values: &'a [f64],
-    pub(super) signals: Signals<'a>,
+    time: f64,
+    values: &'a [f64],
+    signals: Signals<'a>,
 }
 
 impl<'a> Sample<'a> {
+    pub(super) fn new(time: f64, values: &'a [f64], signals: Signals<'a>) -> Self {
+        Self { time, values, signals }
+    }
+
     /// The output time.
     pub fn time(&self) -> f64 {
         self.time
@@ -46,8 +50,14 @@ pub trait Observer: Any + Send {
         Ok(())
     }
 
-    /// Called at each of its output times.
+    /// Called at each of its output times. A sample at the time of an event shows what follows it.
     fn observe(&mut self, sample: &Sample) -> Result<Flow>;
+
+    /// Called for every event, with the signals just before its handler runs.
+    fn event(&mut self, event: &Event, before: &Sample) -> Result<Flow> {
+        let _ = (event, before);
+        Ok(Flow::Continue)
+    }
 
     /// Called before each advance returns, also a failed one.
     fn flush(&mut self) -> Result<()> {
@@ -56,6 +66,11 @@ pub trait Observer: Any + Send {
 
     /// Called when the engine is reset.
     fn reset(&mut self) {}
+
+    /// Called when the engine is restored to a checkpoint of this time. Samples go on after it.
+    fn rewind(&mut self, time: f64) {
+        let _ = time;
+    }
 }
 
 impl<F: FnMut(&Sample) -> Result<Flow> + Send + 'static> Observer for F {
@@ -111,7 +126,7 @@ fn not_attached() -> Error {
 
 impl Engine {
     /// Attaches an observer. If the present time is one of `times`, the next advance starts by
-    /// sampling it.
+    /// sampling it. In a restored engine, it goes on as if it had watched from the start.
     ///
     /// ```
     /// use simobject::library::Clock;
@@ -132,10 +147,11 @@ impl Engine {
         times: OutputTimes,
         mut observer: O,
     ) -> Result<ObserverId<O>> {
-        let times = times.anchored(self.time())?;
+        let is_resumed = self.restored_at == Some(self.time());
+        let times = times.anchored(if is_resumed { self.original.time } else { self.time() })?;
         observer.start(&self.signals())?;
         self.prepare_probe();
-        let next = times.first_from(self.time());
+        let next = self.first_sample(&times, is_resumed);
         self.observers.push(Some(Attached {
             observer: Box::new(observer),
             times,
@@ -159,6 +175,13 @@ impl Engine {
         let observer: Box<dyn Any> =
             self.observers[id.index].take().ok_or_else(not_attached)?.observer;
         observer.downcast().map(|observer| *observer).map_err(|_| not_attached())
+    }
+
+    pub(super) fn first_sample(&self, times: &OutputTimes, is_resumed: bool) -> Option<f64> {
+        match is_resumed && self.sampled_at == Some(self.time()) {
+            true => times.first_after(self.time()),
+            false => times.first_from(self.time()),
+        }
     }
 
     pub(super) fn flush_observers(&mut self) -> Result<()> {

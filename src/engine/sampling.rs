@@ -1,9 +1,9 @@
 //! Evaluates points inside a step, and shows them to the observers.
 
-use super::sizer::slack;
 use super::{Engine, Flow, Sample, Signals};
 use crate::error::{Number, Result};
-use crate::model::Workspace;
+use crate::linalg::slack;
+use crate::model::{Plan, Workspace};
 use crate::registry::Buffer;
 use crate::stepper::{Problem, Trial};
 
@@ -23,15 +23,20 @@ enum Interpolant {
     Chord,
 }
 
-impl Engine {
-    pub(super) fn prepare_probe(&mut self) -> &mut Probe {
-        let (plan, dimension) = (&self.system.plan, self.integration.end.rates.len());
-        self.probe.get_or_insert_with(|| Probe {
+impl Probe {
+    pub fn new(plan: &Plan) -> Self {
+        Self {
             workspace: Workspace::new(plan),
             time: None,
             has_warned: false,
-            displacement: vec![0.0; dimension],
-        })
+            displacement: vec![0.0; plan.rate_len()],
+        }
+    }
+}
+
+impl Engine {
+    pub(super) fn prepare_probe(&mut self) -> &mut Probe {
+        self.probe.get_or_insert_with(|| Probe::new(&self.system.plan))
     }
 
     /// Makes the probe hold the signals at `time`: the present one, or one in the last step.
@@ -46,7 +51,7 @@ impl Engine {
 
     /// Dense output can stray where the model is not defined, although both ends of the step are
     /// good. Cruder interpolation then stays closer to them.
-    fn evaluate_inside(&mut self, time: f64, probe: &mut Probe) -> Trial<()> {
+    pub(super) fn evaluate_inside(&mut self, time: f64, probe: &mut Probe) -> Trial<()> {
         let mut result = self.evaluate_with(Interpolant::Own, time, probe);
         for cruder in [Interpolant::Cubic, Interpolant::Chord] {
             if time < self.time() && result.as_ref().is_err_and(|setback| !setback.is_fatal()) {
@@ -98,27 +103,32 @@ impl Engine {
 
     /// Samples the observers that are due at the accepted state.
     pub(super) fn sample_present(&mut self) -> Result<Flow> {
-        match self.next_sample() {
-            Some(_) => self
-                .load_sample(self.time())
-                .and_then(|is_present| self.deliver(self.time(), is_present)),
+        let now = self.time();
+        self.sampled_at = Some(now);
+        match self.next_sample(now + slack(now, now)) {
+            Some(_) => {
+                self.load_sample(now).and_then(|is_present| self.deliver(now, now, is_present))
+            }
             None => Ok(Flow::Continue),
         }
     }
 
-    /// Samples the observers through the step just accepted. If one stops the run or fails, the
-    /// step is cut back to that sample.
-    pub(super) fn sample_step(&mut self) -> Result<Flow> {
-        let (end, mut evaluated) = (self.time(), Ok(()));
+    /// Samples the observers through the step just accepted, up to `end`, or if events are to be
+    /// handled there, up to just before it. If one stops the run or fails, the step is cut back to
+    /// that sample.
+    pub(super) fn sample_step(&mut self, end: f64, has_events: bool) -> Result<Flow> {
+        let latest =
+            if has_events { (end - slack(end, end)).next_down() } else { end + slack(end, end) };
+        let mut evaluated = Ok(());
         for attached in
             self.observers.iter_mut().flatten().filter(|attached| attached.times.has_each_step())
         {
             attached.next = Some(attached.next.map_or(end, |next| next.min(end)));
         }
-        while let Some(time) = self.next_sample() {
-            match self.load_sample(time).map(|is_present| self.deliver(time, is_present)) {
+        while let Some(time) = self.next_sample(latest) {
+            match self.load_sample(time).map(|is_present| self.deliver(time, end, is_present)) {
                 Ok(Ok(Flow::Continue)) => {}
-                Ok(flow) => return evaluated.and(self.cut_back(time)).and(flow),
+                Ok(flow) => return evaluated.and(self.stop_at_sample(time)).and(flow),
                 // That row does not exist. The step's others are still due, and cannot wait.
                 Err(error) => {
                     evaluated = evaluated.and(Err(error));
@@ -129,18 +139,18 @@ impl Engine {
                 }
             }
         }
+        self.sampled_at = (!has_events).then_some(end);
         evaluated.map(|()| Flow::Continue)
     }
 
-    fn next_sample(&self) -> Option<f64> {
-        let now = self.time();
+    pub(super) fn next_sample(&self, latest: f64) -> Option<f64> {
         let next = self
             .observers
             .iter()
             .flatten()
             .filter_map(|attached| attached.next)
             .reduce(f64::min)?;
-        (next <= now + slack(now, now)).then_some(next)
+        (next <= latest).then_some(next)
     }
 
     /// True if the signals are in the main workspace, and else they are in the probe.
@@ -151,7 +161,7 @@ impl Engine {
         self.load_probe(time.min(self.time())).map(|()| false)
     }
 
-    fn deliver(&mut self, time: f64, is_present: bool) -> Result<Flow> {
+    fn deliver(&mut self, time: f64, end: f64, is_present: bool) -> Result<Flow> {
         let workspace = match &self.probe {
             Some(probe) if !is_present => &probe.workspace,
             _ => &self.system.workspace,
@@ -159,12 +169,8 @@ impl Engine {
         let signals = Signals { engine: self.id, plan: &self.system.plan };
         let mut result = Ok(Flow::Continue);
         for attached in self.observers.iter_mut().flatten() {
-            let Some(due) = attached.take_due(time, self.integration.end.time) else { continue };
-            let flow = attached.observer.observe(&Sample {
-                time: due,
-                values: &workspace.values,
-                signals,
-            });
+            let Some(due) = attached.take_due(time, end) else { continue };
+            let flow = attached.observer.observe(&Sample::new(due, &workspace.values, signals));
             if matches!(result, Ok(Flow::Continue)) || (result.is_ok() && flow.is_err()) {
                 result = flow;
             }
@@ -172,19 +178,25 @@ impl Engine {
         result
     }
 
-    /// Ends the last step at `time`, whose states the probe holds.
-    fn cut_back(&mut self, time: f64) -> Result<()> {
-        let Some(probe) = self.probe.as_ref().filter(|_| time < self.integration.end.time) else {
-            return Ok(());
-        };
-        self.integration
-            .end
-            .states
-            .copy_from_slice(&probe.workspace.values[..self.system.plan.constants.start]);
-        self.registry.buffer_mut(Buffer::State).copy_from_slice(&self.integration.end.states);
+    /// Ends the last step at `time`, whose states `probe` holds.
+    pub(super) fn cut_back(&mut self, time: f64, probe: fn(&mut Self) -> &mut Option<Probe>) {
+        let Some(held) = probe(self).take() else { return };
+        let states = &held.workspace.values[..self.system.plan.constants.start];
+        self.integration.end.states.copy_from_slice(states);
+        self.registry.buffer_mut(Buffer::State).copy_from_slice(states);
+        *probe(self) = Some(held);
         self.integration.end.time = time;
-        self.sizer.cut_back(time);
+        self.sizer.cut_back(time, self.integration.size);
         self.jump();
+    }
+
+    fn stop_at_sample(&mut self, time: f64) -> Result<()> {
+        self.sampled_at = Some(time.min(self.time()));
+        if time >= self.time() {
+            return Ok(());
+        }
+        self.cut_back(time, |engine| &mut engine.probe);
+        self.events.forget_sides();
         for attached in
             self.observers.iter_mut().flatten().filter(|attached| attached.times.has_each_step())
         {
@@ -194,6 +206,6 @@ impl Engine {
                 Some(time)
             };
         }
-        self.deliver(time, false).map(drop)
+        self.deliver(time, time, false).map(drop)
     }
 }

@@ -1,14 +1,12 @@
 //! Decides where each step ends.
 
+use serde::{Deserialize, Serialize};
+
 use crate::error::{Error, ErrorKind, Number, Result, positive_setting};
+use crate::linalg::slack;
 use crate::stepper::Stepper;
 
-/// Two times closer than this are the same but for rounding.
-pub(super) fn slack(a: f64, b: f64) -> f64 {
-    4.0 * f64::EPSILON * a.abs().max(b.abs())
-}
-
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub(super) struct StepLimits {
     /// 0 for an adaptive step.
     pub fixed: f64,
@@ -71,18 +69,20 @@ pub(super) enum Impasse {
 }
 
 /// Counts setbacks, to notice a run that creeps along a wall in steps too small to cross it.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 struct CrawlWatch {
     setbacks: u32,
     since: f64,
     longest_try: f64,
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub(super) struct Sizer {
     pub limits: StepLimits,
     /// The advice for the next try.
     pub next: Option<f64>,
+    /// A limit on the next step alone.
+    pub cap: f64,
     /// Fixed steps end at `anchor + k · step`. Multiplying instead of adding leaves no drift.
     anchor: f64,
     count: u64,
@@ -92,7 +92,7 @@ pub(super) struct Sizer {
 impl Sizer {
     pub fn new(limits: StepLimits, time: f64) -> Self {
         let watch = CrawlWatch { setbacks: 0, since: time, longest_try: 0.0 };
-        Self { limits, next: None, anchor: time, count: 0, watch }
+        Self { limits, next: None, cap: f64::INFINITY, anchor: time, count: 0, watch }
     }
 
     pub fn smallest(&self, time: f64) -> f64 {
@@ -138,8 +138,9 @@ impl Sizer {
         } else if target < end + 1e-9 * self.limits.fixed {
             (end, size) = (target, target - time);
         }
-        match self.next.map(|next| (size / next - 1e-9).ceil()) {
-            Some(parts) if parts > 1.0 => {
+        let longest = self.next.unwrap_or(f64::INFINITY).min(self.cap.max(slack(time, time)));
+        match (size / longest - 1e-9).ceil() {
+            parts if parts > 1.0 => {
                 let end = time + size / parts;
                 Span { size: end - time, end, is_clipped: false, is_whole: false }
             }
@@ -148,10 +149,10 @@ impl Sizer {
     }
 
     fn adaptive(&self, time: f64, target: f64) -> Span {
-        let wanted =
-            self.next.unwrap_or(f64::INFINITY).max(self.smallest(time)).min(self.limits.max);
+        let most = self.limits.max.min(self.cap.max(slack(time, time)));
+        let wanted = self.next.unwrap_or(f64::INFINITY).max(self.smallest(time)).min(most);
         let remaining = target - time;
-        let lands = remaining <= (1.01 * wanted).min(self.limits.max + slack(time, time));
+        let lands = remaining <= (1.01 * wanted).min(most + slack(time, time));
         // Two equal steps are better than a full one and a sliver.
         let size = wanted.min(0.5 * remaining);
         let end = if lands { target } else { time + size };
@@ -160,6 +161,7 @@ impl Sizer {
 
     pub fn accepted(&mut self, span: Span, factor: Option<f64>) {
         let is_fixed = self.limits.is_fixed();
+        self.cap = f64::INFINITY;
         let factor =
             factor.filter(|factor| *factor > 0.0).unwrap_or(if is_fixed { 2.0 } else { 1.0 });
         let advice = span.size * factor;
@@ -185,8 +187,10 @@ impl Sizer {
         }
     }
 
-    /// Takes the grid back to before `time`, where the last step has been cut short.
-    pub fn cut_back(&mut self, time: f64) {
+    /// Takes the grid back to before `time`, where the last step of `size` has been cut short.
+    pub fn cut_back(&mut self, time: f64, size: f64) {
+        // Steps that are never completed must not grow.
+        self.next = self.next.map(|next| next.min(size));
         if self.grid(self.count) > time {
             match self.count.checked_sub(1) {
                 Some(count) => self.count = count,

@@ -1,13 +1,14 @@
 //! When an observer is sampled.
 
-use super::sizer::slack;
 use crate::error::{Error, Number, Result, positive_setting};
+use crate::linalg::{Progression, slack};
 
 /// The times at which an observer is sampled. They come from dense output, and do not change the
 /// steps that are taken. A time is sampled once, however often it is named.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct OutputTimes {
     each_step: bool,
+    at_stop: bool,
     period: Option<f64>,
     points: Vec<f64>,
     ranges: Vec<Range>,
@@ -15,38 +16,19 @@ pub struct OutputTimes {
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 struct Range {
-    from: f64,
-    step: f64,
+    times: Progression,
     first: f64,
     last: f64,
-    /// A power of ten that makes whole numbers of `from` and `step`.
-    scale: Option<f64>,
 }
 
 impl Range {
     fn new(from: f64, step: f64, (first, last): (f64, f64)) -> Self {
-        let is_whole = |scale: &f64| [from, step].iter().all(|x| (x * scale).round() / scale == *x);
-        let scale = (0..=15).map(|digits| 10_u64.pow(digits) as f64).find(is_whole);
-        Self { from, step, first, last, scale }
-    }
-
-    /// Counted in decimal where possible, so that three steps of 0.1 make 0.3.
-    fn time(&self, count: f64) -> f64 {
-        let scaled = self.scale.map(|scale| {
-            ((self.from * scale).round() + count * (self.step * scale).round(), scale)
-        });
-        match scaled {
-            Some((whole, scale)) if whole.abs() < 9e15 => whole / scale,
-            _ => self.from + count * self.step,
-        }
+        Self { times: Progression::new(from, step), first, last }
     }
 
     fn first_from(&self, earliest: f64) -> Option<f64> {
         let earliest = earliest.max(self.first);
-        let near = ((earliest - self.from) / self.step).floor();
-        let candidates = [-1.0, 0.0, 1.0, 2.0].map(|shift| self.time(near + shift));
-        // None of them is late enough only if the step is below the resolution of the time.
-        let time = candidates.into_iter().find(|&time| time >= earliest).unwrap_or(earliest);
+        let time = self.times.first_from(earliest).map_or(earliest, |count| self.times.time(count));
         (time <= self.last + slack(time, time)).then_some(time.min(self.last))
     }
 }
@@ -76,16 +58,24 @@ impl OutputTimes {
         self
     }
 
+    /// Adds the time at which an object stops the run.
+    #[must_use]
+    pub fn and_stop(self) -> Self {
+        Self { at_stop: true, ..self }
+    }
+
     /// Checks the times, and starts a period at `now`.
     pub(super) fn anchored(mut self, now: f64) -> Result<Self> {
         if let Some(period) = self.period.take() {
             self.ranges.push(Range::new(now, period, (f64::NEG_INFINITY, f64::INFINITY)));
         }
         for range in &self.ranges {
-            positive_setting("output period", range.step)?;
+            positive_setting("output period", range.times.step)?;
         }
-        let starts =
-            self.ranges.iter().map(|range| if range.last.is_nan() { f64::NAN } else { range.from });
+        let starts = self
+            .ranges
+            .iter()
+            .map(|range| if range.last.is_nan() { f64::NAN } else { range.times.from });
         let bad = self.points.iter().copied().chain(starts).find(|time| !time.is_finite());
         bad.map_or(Ok(self), |time| {
             Err(Error::setting("output time", format!("cannot be {}", Number(time))))
@@ -96,13 +86,17 @@ impl OutputTimes {
         self.each_step
     }
 
+    pub(super) fn has_stop(&self) -> bool {
+        self.at_stop
+    }
+
     /// The first time that is not before `time`, rounding aside.
     pub(super) fn first_from(&self, time: f64) -> Option<f64> {
         if self.each_step { Some(time) } else { self.earliest(time - slack(time, time)) }
     }
 
     /// The first time that is after `time`, rounding aside.
-    pub(super) fn first_after(&self, time: f64) -> Option<f64> {
+    pub(crate) fn first_after(&self, time: f64) -> Option<f64> {
         self.earliest((time + slack(time, time)).next_up())
     }
 

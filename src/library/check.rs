@@ -19,6 +19,17 @@ pub(super) fn finite_vector(name: &str, vector: Vec3) -> Result<Vec3> {
     vector.iter().try_for_each(|&value| finite(name, value).map(drop)).map(|()| vector)
 }
 
+/// `Min` and `Max`, of which either may be infinite on its own side.
+pub(super) fn limits(min: f64, max: f64) -> Result<(f64, f64)> {
+    match min <= max && min < f64::INFINITY && max > f64::NEG_INFINITY {
+        true => Ok((min, max)),
+        false => Err(Error::parameter(
+            "Min",
+            format!("must be at most `Max`, but they are {min} and {max}"),
+        )),
+    }
+}
+
 pub(super) fn count(name: &str, value: usize) -> Result<usize> {
     if value > 0 { Ok(value) } else { Err(Error::parameter(name, "must be at least 1")) }
 }

@@ -6,22 +6,34 @@
 mod buoy;
 mod cable;
 mod check;
+mod delay;
 mod derivative;
+mod edges;
 mod frame;
+mod ground;
 mod joint;
 mod linear_system;
 mod math;
 mod mux;
+mod pid;
 mod point_mass;
+mod relay;
 mod rigid;
+mod sample_hold;
+mod saturation;
 mod sea;
 mod sources;
 mod spring;
+mod sum;
+mod table;
 
 pub use buoy::{Buoy, BuoyParams};
 pub use cable::{LumpedCable, LumpedCableParams};
+pub use delay::{Delay, DelayParams};
 pub use derivative::Derivative;
+pub use edges::{Pulse, PulseParams, Step, StepParams};
 pub use frame::{BodyPoint, BodyPointParams, Frame};
+pub use ground::{Ground, GroundParams};
 pub use joint::{
     AngleMotor, DistanceJoint, DistanceJointParams, FixedJoint, Joint, JointParams, Motor,
     PrismaticJoint, RevoluteJoint, SphericalJoint,
@@ -29,16 +41,26 @@ pub use joint::{
 pub use linear_system::{LinearSystem, LinearSystemParams};
 pub use math::{Gain, GainParams, Integrator, LowPass, LowPassParams, WidthParams};
 pub use mux::{Mux, MuxParams};
+pub use pid::{Pid, PidParams};
 pub use point_mass::{Body3d, Body3dParams, Mass, MassParams};
+pub use relay::{Relay, RelayParams};
 pub use rigid::{Rigid, RigidParams};
+pub use sample_hold::{SampleHold, SampleHoldParams};
+pub use saturation::{Saturation, SaturationParams};
 pub use sea::{SEA, Sea, SeaParams, Water, WaterFlow, WaterSurface};
 pub use sources::{Clock, Sine, SineParams};
 pub use spring::{LinearSpring, LinearSpringParams};
+pub use sum::{Sum, SumParams};
+pub use table::{Table, TableParams};
 
 type Vec3 = nalgebra::Vector3<f64>;
 
 fn one() -> usize {
     1
+}
+
+fn unit() -> Vec<f64> {
+    vec![1.0]
 }
 
 fn gravity() -> Vec3 {

@@ -103,7 +103,14 @@ pub struct Sine {
     pub output: Output<[f64]>,
     waves: Vec<Wave>,
     origin: f64,
-    running: std::ops::Range<f64>,
+    /// The start and the stop, if it has either.
+    edges: Option<Timer>,
+}
+
+impl Sine {
+    fn is_running(&self, at: &Point) -> bool {
+        self.edges.is_none_or(|edges| at.passed(edges) == 1)
+    }
 }
 
 impl SimObject for Sine {
@@ -144,12 +151,14 @@ impl SimObject for Sine {
                 "must be -1 (never) or not before `StartTime`",
             ));
         }
-        Ok(Self { output, waves: (0..width).map(wave).collect(), origin, running: start..stop })
+        let has_edges = start.is_finite() || stop.is_finite();
+        let edges = has_edges.then(|| creator.timer("Edge", &[start, stop])).transpose()?;
+        Ok(Self { output, waves: (0..width).map(wave).collect(), origin, edges })
     }
 
     #[inline]
     fn outputs(&self, at: &Point, out: &mut Outputs) {
-        let is_running = self.running.contains(&at.time());
+        let is_running = self.is_running(at);
         for (value, wave) in out.slice(self.output).iter_mut().zip(&self.waves) {
             let angle = wave.angular_frequency * (at.time() - self.origin) + wave.phase;
             *value = if is_running { wave.bias + wave.amplitude * angle.sin() } else { wave.bias };
@@ -158,7 +167,7 @@ impl SimObject for Sine {
 
     #[inline]
     fn jacobian(&self, at: &Point, jac: &mut Jacobian) {
-        let running = f64::from(self.running.contains(&at.time()));
+        let running = f64::from(self.is_running(at));
         for (index, wave) in self.waves.iter().enumerate() {
             let angle = wave.angular_frequency * (at.time() - self.origin) + wave.phase;
             jac.add_entry(

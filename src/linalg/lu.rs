@@ -3,7 +3,7 @@
 use super::Lists;
 use super::dense::DenseLu;
 use super::scalar::Scalar;
-use super::sparse::{SparseLu, column_order};
+use super::sparse::{Pivots, SparseLu, column_order};
 
 /// The factors of a matrix of a fixed pattern, given as the rows of each column.
 #[derive(Clone, Debug)]
@@ -45,6 +45,28 @@ impl<T: Scalar> Lu<T> {
             Self::Dense(dense) => dense.solve(x),
             Self::Sparse(sparse) => sparse.solve(x),
         }
+    }
+
+    /// What later factorisations depend on.
+    pub fn pivots(&self) -> Option<Pivots> {
+        match self {
+            Self::Dense(_) => None,
+            Self::Sparse(sparse) => sparse.pivots(),
+        }
+    }
+
+    /// Brings back the factors of `values`. False if the pivots are not theirs.
+    pub fn restore(&mut self, columns: &Lists<u32>, values: &[T], pivots: Option<&Pivots>) -> bool {
+        self.forget_pivots();
+        match (self, pivots) {
+            // Factors that could not be made were never used.
+            (Self::Dense(dense), _) => _ = dense.factor(columns, values),
+            (Self::Sparse(sparse), Some(pivots)) => {
+                return sparse.factor_with(columns, values, pivots);
+            }
+            (Self::Sparse(_), None) => {}
+        }
+        true
     }
 
     /// Makes the next factorisation independent of earlier ones.

@@ -4,6 +4,8 @@
 //! degree order, with threshold pivoting that prefers the diagonal. Later ones reuse its pivots and
 //! pattern, check the multipliers, and pivot anew if those have grown.
 
+use serde::{Deserialize, Serialize};
+
 use super::Lists;
 use super::dense::row_scales;
 use super::scalar::Scalar;
@@ -55,6 +57,12 @@ pub(crate) struct SparseLu<T> {
     pub pivotings: usize,
 }
 
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Pivots {
+    step_of_row: Vec<u32>,
+    scales: Vec<f64>,
+}
+
 /// A fill-reducing order of the columns.
 pub(super) fn column_order(columns: &Lists<u32>) -> Vec<u32> {
     let size = columns.len();
@@ -98,10 +106,25 @@ impl<T: Scalar> SparseLu<T> {
     pub fn factor(&mut self, columns: &Lists<u32>, values: &[T]) -> Result<(), usize> {
         if !(self.has_pivots && self.refactor(columns, values)) {
             self.has_pivots = false;
-            self.pivot(columns, values)?;
+            self.pivot(columns, values, None)?;
             self.has_pivots = true;
         }
         Ok(())
+    }
+
+    pub fn pivots(&self) -> Option<Pivots> {
+        self.has_pivots
+            .then(|| Pivots { step_of_row: self.step_of_row.clone(), scales: self.scales.clone() })
+    }
+
+    /// Factors with the pivots that were chosen before, which gives the same bits as then.
+    pub fn factor_with(&mut self, columns: &Lists<u32>, values: &[T], pivots: &Pivots) -> bool {
+        self.has_pivots = [pivots.step_of_row.len(), pivots.scales.len()] == [self.scales.len(); 2]
+            && self.pivot(columns, values, Some(&pivots.step_of_row)).is_ok();
+        if self.has_pivots {
+            self.scales.copy_from_slice(&pivots.scales);
+        }
+        self.has_pivots
     }
 
     pub fn solve(&mut self, x: &mut [T]) {
@@ -151,8 +174,13 @@ impl<T: Scalar> SparseLu<T> {
         true
     }
 
-    /// Until it ends, the rows of `lower` are the matrix's own.
-    fn pivot(&mut self, columns: &Lists<u32>, values: &[T]) -> Result<(), usize> {
+    /// Until it ends, the rows of `lower` are the matrix's own. `steps` dictates each row's step.
+    fn pivot(
+        &mut self,
+        columns: &Lists<u32>,
+        values: &[T],
+        steps: Option<&[u32]>,
+    ) -> Result<(), usize> {
         let size = self.column_order.len();
         self.pivotings += 1;
         self.lower.clear();
@@ -191,7 +219,9 @@ impl<T: Scalar> SparseLu<T> {
             let largest =
                 free.clone().max_by(|&a, &b| size_of(a).total_cmp(&size_of(b))).ok_or(column)?;
             let diagonal = diagonal_of[column];
-            let pivot = if size_of(diagonal) >= DIAGONAL_THRESHOLD * size_of(largest) {
+            let pivot = if let Some(steps) = steps {
+                free.clone().find(|&row| steps[row as usize] == step as u32).ok_or(column)?
+            } else if size_of(diagonal) >= DIAGONAL_THRESHOLD * size_of(largest) {
                 diagonal
             } else {
                 largest

@@ -105,15 +105,6 @@ impl Dynamics for System {
     }
 }
 
-impl System {
-    /// Makes later factorisations independent of earlier ones.
-    pub fn forget_pivots(&mut self) {
-        self.implicit.iter_mut().for_each(|implicit| implicit.matrix.forget_pivots());
-        self.second_order.iter_mut().for_each(|matrix| matrix.forget_pivots());
-        self.workspace.mechanics.iter_mut().for_each(|mechanics| mechanics.forget_pivots());
-    }
-}
-
 impl Plan {
     pub fn compute_outputs(&self, time: f64, workspace: &mut Workspace) -> Trial<()> {
         if self.is_coupled() {

@@ -3,7 +3,7 @@
 use super::{Plan, Workspace};
 use crate::error::Result;
 use crate::object::store::StepHook;
-use crate::object::{Boundary, Faults, FinalSetup, Reader, Setup, Shadow};
+use crate::object::{Boundary, Effects, Faults, FinalSetup, Reader, Setup, Shadow};
 
 /// The batches that may implement one step hook. The first call finds those that do not.
 pub(crate) struct HookUsers {
@@ -50,14 +50,14 @@ impl Plan {
         self.conclude(object, result, &faults)
     }
 
-    /// Runs a step hook at the point that `workspace` holds, and sets `wrote` if any memory was
-    /// written, also when a later object fails.
+    /// Runs a step hook at the point that `workspace` holds. `effects` are noted also when a later
+    /// object fails.
     pub fn run_step_hook(
         &mut self,
         users: &mut HookUsers,
         (time, workspace): (f64, &Workspace),
         mut shadow: Option<&mut Shadow>,
-        wrote: &mut bool,
+        effects: &mut Effects,
     ) -> Result<()> {
         let mut result = Ok(());
         users.batches.retain(|&batch| {
@@ -73,14 +73,13 @@ impl Plan {
                     reader: Reader::new(&workspace.values, batch.row(member), &frame),
                     stores: &mut self.stores,
                     shadow: shadow.as_deref_mut(),
-                    wrote: false,
+                    effects,
                     unused_by: None,
                 };
                 let outcome = batch.store.step_hook(users.hook, member, &mut at);
                 if at.unused_by == Some(batch.store.object_type()) {
                     return false;
                 }
-                *wrote |= at.wrote;
                 result = self.conclude(object, outcome, &workspace.faults);
             }
             true

@@ -3,15 +3,18 @@
 mod assembly;
 mod directory;
 mod evaluate;
+mod events;
 mod explain;
 mod fixpoint;
 mod graph;
 mod hooks;
 mod jacobian;
 mod mechanics;
+mod order;
 mod pairs;
 mod plan;
 mod replace;
+mod saved;
 mod schedule;
 mod typed;
 mod wiring;
@@ -19,21 +22,24 @@ mod wiring;
 use std::any::TypeId;
 use std::collections::HashMap;
 use std::marker::PhantomData;
+use std::path::PathBuf;
 use std::sync::Arc;
 
 pub(crate) use directory::{Directory, Found, PortRef};
 pub(crate) use evaluate::{System, Workspace};
+pub(crate) use events::{Handlers, Moment};
 pub(crate) use hooks::HookUsers;
 pub(crate) use jacobian::{Differential, Implicit, MassEntries, Place};
 pub use jacobian::{JacobianMismatch, JacobianPolicy, JacobianReport};
 pub(crate) use plan::{Origin, Plan};
 pub(crate) use replace::Replacement;
+pub(crate) use saved::{Inventory, Layout, Matrices, Portable};
 pub use typed::{InputPort, ObjectRef, OutputPort, PortHandle};
 
 use crate::error::{Error, ErrorKind, Result};
 use crate::object::interface::{Interface, Space, check_name};
 use crate::object::store::Store;
-use crate::object::{Construction, Creator, SimObject, Stores};
+use crate::object::{Construction, Creator, Placement, SimObject, Stores};
 use crate::registry::unique_id;
 use directory::Kind;
 use wiring::InputDraft;
@@ -46,6 +52,7 @@ struct ObjectDraft {
     first_state: usize,
     first_mass: usize,
     first_cell: usize,
+    first_timer: usize,
 }
 
 /// Named objects and the wires between them. An [`Engine`](crate::Engine) is built from one.
@@ -69,6 +76,7 @@ pub struct Model {
     prefix: String,
     scalars: usize,
     scalar_limit: usize,
+    folder: PathBuf,
 }
 
 impl Default for Model {
@@ -102,6 +110,7 @@ impl Model {
             prefix: String::new(),
             scalars: 0,
             scalar_limit: 100_000_000,
+            folder: PathBuf::new(),
         }
     }
 
@@ -109,6 +118,11 @@ impl Model {
     /// and at most 2 billion.
     pub fn set_scalar_limit(&mut self, limit: usize) {
         self.scalar_limit = limit.min(2_000_000_000);
+    }
+
+    /// Sets the folder that the paths in objects' parameters are relative to.
+    pub(crate) fn set_folder(&mut self, folder: impl Into<PathBuf>) {
+        self.folder = folder.into();
     }
 
     /// Constructs an object and adds it. After an error the model is as it was.
@@ -127,8 +141,16 @@ impl Model {
         let type_name = || type_name.map_or_else(short_type_name::<T>, str::to_owned);
         let about =
             |error: Error| error.within(format!("`{name}` ({})", type_name())).with_object(&name);
-        let (id, first_cell) = (unique_id(), self.stores.cells.len());
-        let mut creator = Creator::new(&name, id, first_cell, (self.scalars, self.scalar_limit));
+        let id = unique_id();
+        let mut creator = Creator::new(Placement {
+            name: &name,
+            id,
+            first_cell: self.stores.cells.len(),
+            first_timer: self.stores.timers.len(),
+            scalars_used: self.scalars,
+            scalar_limit: self.scalar_limit,
+            folder: &self.folder,
+        });
         let object = T::construct(params, &mut creator).map_err(about)?;
         let mut made = creator.finish();
 
@@ -200,6 +222,7 @@ impl Model {
             first_state: self.initial.len(),
             first_mass: self.masses.len(),
             first_cell: self.stores.cells.len(),
+            first_timer: self.stores.timers.len(),
         });
         let inputs = self.directory.kinds[batch].interface.inputs.iter();
         let first_default = self.constants.len();
@@ -211,6 +234,7 @@ impl Model {
         self.masses.extend(made.masses);
         self.inverse_masses.extend(made.inverse_masses);
         self.stores.cells.extend(made.cells);
+        self.stores.timers.extend(made.timers);
         self.scalars += made.scalars;
     }
 }

@@ -11,7 +11,7 @@ use std::sync::atomic::{self, AtomicBool};
 use super::graph::Graph;
 use super::mechanics::Coupling;
 use super::schedule::Schedule;
-use super::{Directory, JacobianPolicy, Model, PortRef, System, Workspace};
+use super::{Directory, Handlers, JacobianPolicy, Model, PortRef, System, Workspace};
 use crate::error::Result;
 use crate::object::interface::{Interface, OutputSource, Space};
 use crate::object::store::Store;
@@ -34,6 +34,7 @@ pub(crate) struct Batch {
     pub objects: Vec<usize>,
     pub owners: Vec<u32>,
     pub first_cells: Vec<u32>,
+    pub first_timers: Vec<u32>,
     pub states: Range<usize>,
     pub rates: Range<usize>,
     pub masses: Vec<f64>,
@@ -93,6 +94,8 @@ pub(crate) struct Plan {
     pub jacobian_policy: JacobianPolicy,
     pub geometry: Geometry,
     pub coupling: Coupling,
+    pub handlers: Handlers,
+    pub folder: std::path::PathBuf,
 }
 
 impl Plan {
@@ -104,6 +107,16 @@ impl Plan {
     /// The number of scalars in all derivatives.
     pub fn rate_len(&self) -> usize {
         self.batches.last().map_or(0, |batch| batch.rates.end)
+    }
+
+    /// For each rate, whether it is a discrete state's.
+    pub fn discrete_rates(&self) -> Vec<bool> {
+        let of_batch = |batch: &Batch| {
+            let own = (0..batch.interface.rate_len())
+                .map(|rate| batch.interface.is_discrete_column(rate));
+            own.collect::<Vec<_>>().repeat(batch.objects.len())
+        };
+        self.batches.iter().flat_map(of_batch).collect()
     }
 
     /// An object's batch and its place there.
@@ -169,6 +182,8 @@ impl Model {
         let mut plan = Plan {
             nans: vec![f64::NAN; widest.max().unwrap_or(0)],
             constants: state_len..values.len(),
+            handlers: Handlers::new(&graph, &self.directory, &batches)?,
+            folder: std::mem::take(&mut self.folder),
             directory: std::mem::take(&mut self.directory),
             stores: std::mem::take(&mut self.stores),
             scalar_limit: self.scalar_limit,
@@ -180,6 +195,7 @@ impl Model {
         };
         drop(self);
         plan.coupling = Coupling::new(&plan)?;
+        plan.stores.timers.iter_mut().for_each(|timer| timer.seek(start_time));
         let mut workspace = Workspace::new(&plan);
         workspace.values[..values.len()].copy_from_slice(&values);
 
@@ -243,6 +259,7 @@ impl Model {
                 store,
                 owners: drafts().map(|draft| draft.id).collect(),
                 first_cells: drafts().map(|draft| draft.first_cell as u32).collect(),
+                first_timers: drafts().map(|draft| draft.first_timer as u32).collect(),
                 states: first_state..states.len(),
                 rates: first_rate..rate_len,
                 masses: masses(&self.masses),

@@ -4,7 +4,7 @@ use super::{Origin, Plan, PortRef};
 use crate::error::{Error, ErrorKind, Result};
 use crate::object::interface::Space;
 use crate::object::store::Store;
-use crate::object::{Creator, Publication, SimObject};
+use crate::object::{Creator, Placement, Publication, SimObject, Timetable};
 
 /// An object outside the plan, with what goes in and out along with it.
 pub(crate) struct Replacement {
@@ -15,6 +15,7 @@ pub(crate) struct Replacement {
     /// With their indices among the plan's resources.
     publications: Vec<(usize, Publication)>,
     defaults: Vec<f64>,
+    timetables: Vec<Timetable>,
 }
 
 impl Plan {
@@ -40,8 +41,15 @@ impl Plan {
         let (batch, member) = self.locate(object);
         let (name, first_cell) =
             (&*self.directory.objects[object].name, batch.first_cells[member] as usize);
-        let mut creator =
-            Creator::new(name, batch.owners[member], first_cell, (0, self.scalar_limit));
+        let mut creator = Creator::new(Placement {
+            name,
+            id: batch.owners[member],
+            first_cell,
+            first_timer: batch.first_timers[member] as usize,
+            scalars_used: 0,
+            scalar_limit: self.scalar_limit,
+            folder: &self.folder,
+        });
         let new = T::construct(params, &mut creator)
             .map_err(|error| self.directory.blame(object, error))?;
         let mut made = creator.finish();
@@ -63,6 +71,7 @@ impl Plan {
             inverse_masses: made.inverse_masses,
             publications,
             defaults: made.defaults,
+            timetables: made.timers.into_iter().map(|timer| timer.timetable).collect(),
         };
 
         // The set-up hooks get fresh memory, so that they cannot disturb that of the run.
@@ -81,9 +90,11 @@ impl Plan {
     pub fn is_same<T: SimObject + PartialEq>(&self, replacement: &Replacement) -> bool {
         let (batch, member) = self.locate(replacement.object);
         let masses = &batch.masses[member * replacement.masses.len()..][..replacement.masses.len()];
+        let timers = self.stores.timers[batch.first_timers[member] as usize..].iter();
         self.object::<T>(replacement.object).ok()
             == replacement.store.objects::<T>().map(|new| &new[0])
             && masses == replacement.masses
+            && timers.zip(&replacement.timetables).all(|(old, new)| old.timetable == *new)
             && !replacement.publications.iter().any(|(_, publication)| publication.is_constant)
     }
 
@@ -95,6 +106,10 @@ impl Plan {
         batch.masses[entry.member * len..][..len].swap_with_slice(&mut replacement.masses);
         batch.inverse_masses[entry.member * len..][..len]
             .swap_with_slice(&mut replacement.inverse_masses);
+        let timers = self.stores.timers[batch.first_timers[entry.member] as usize..].iter_mut();
+        timers
+            .zip(&mut replacement.timetables)
+            .for_each(|(timer, other)| std::mem::swap(&mut timer.timetable, other));
         for (index, publication) in &mut replacement.publications {
             std::mem::swap(&mut self.stores.resources[*index], publication);
         }

@@ -6,7 +6,7 @@ use std::marker::PhantomData;
 use super::{Model, PortRef};
 use crate::error::{Error, ErrorKind, Result};
 use crate::object::interface::Space;
-use crate::object::{Input, Output, Position, SimObject, State, Value, Velocity};
+use crate::object::{Discrete, Input, Output, Position, SimObject, State, Value, Velocity};
 
 /// An object of type `T` in a [`Model`].
 pub struct ObjectRef<T> {
@@ -82,6 +82,7 @@ port_handles! {
     State in State is OutputPort;
     Position in State is OutputPort;
     Velocity in State is OutputPort;
+    Discrete in State is OutputPort;
 }
 
 fn foreign(what: &str) -> Error {

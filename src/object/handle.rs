@@ -3,7 +3,7 @@
 use std::fmt;
 
 use super::Value;
-use sealed::{InputKey, OutputKey, Site, StateKey};
+use sealed::{InputKey, OutputKey, Site, StateKey, TriggerKey};
 
 /// Which object a handle belongs to. Only debug builds keep it.
 #[derive(Clone, Copy, Debug)]
@@ -60,6 +60,12 @@ pub(super) mod sealed {
         pub offset: u32,
     }
 
+    #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+    pub struct TriggerKey {
+        /// Among the scalars of the object's guards and conditions.
+        pub offset: u32,
+    }
+
     /// Where a hook finds a value.
     #[derive(Clone, Copy, Debug)]
     pub enum Site {
@@ -99,7 +105,7 @@ pub trait Writable: sealed::Writable {
     type Value: Value + ?Sized;
 }
 
-/// A [`State`], a [`Position`] or a [`Velocity`]. It is sealed.
+/// A [`State`], a [`Position`], a [`Velocity`] or a [`Discrete`]. It is sealed.
 pub trait StateHandle: Readable + sealed::StateHandle {}
 
 macro_rules! handle {
@@ -170,6 +176,17 @@ handle! {
     Velocity(StateKey)
 }
 handle! {
+    /// A state that holds its value until the `event` hook writes another.
+    Discrete(StateKey)
+}
+
+handle! {
+    /// A zero crossing: the `guards` hook writes its value, and the `event` hook runs where that
+    /// crosses zero.
+    Guard(TriggerKey)
+}
+
+handle! {
     /// An input port.
     Input(InputKey)
 }
@@ -235,7 +252,7 @@ macro_rules! states {
     )*};
 }
 
-states!(State Position Velocity);
+states!(State Position Velocity Discrete);
 readable!(Input, input => Site::Input(input.key));
 readable!(Common, common => Site::Input(common.key.1));
 readable!(Constraint, constraint => Site::Input(constraint.key.1));

@@ -1,8 +1,9 @@
 //! What an object declared. Objects of one type that declare the same share one `Interface`.
 
 use std::ops::Range;
+use std::sync::Arc;
 
-use super::{Column, Level, MassForm, Pattern, Row};
+use super::{Column, Crossing, Level, MassForm, Pattern, Row};
 use crate::error::{Error, ErrorKind, Result};
 use crate::registry::Declaration;
 
@@ -54,6 +55,23 @@ pub(crate) struct InputEntry {
     pub kind: InputKind,
     /// Where its default starts among the object's defaults.
     pub default: Option<usize>,
+    /// The `event` hook reads its value from before the events of the moment.
+    pub is_delayed: bool,
+}
+
+/// A guard, or without a `crossing` a condition.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct TriggerEntry {
+    pub name: Arc<str>,
+    pub crossing: Option<Crossing>,
+    /// Among the scalars that the object's `guards` hook writes.
+    pub scalars: Range<usize>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct TimerEntry {
+    pub name: Arc<str>,
+    pub is_periodic: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -101,6 +119,8 @@ pub(crate) struct Interface {
     pub patterns: Vec<(Row, Column, Pattern)>,
     pub memories: Vec<(String, std::any::TypeId)>,
     pub resources: usize,
+    pub triggers: Vec<TriggerEntry>,
+    pub timers: Vec<TimerEntry>,
 }
 
 /// One of an object's three name spaces.
@@ -139,6 +159,14 @@ impl Interface {
 
     pub fn rate_len(&self) -> usize {
         self.states.last().map_or(0, |state| state.rates.end)
+    }
+
+    pub fn trigger_len(&self) -> usize {
+        self.triggers.last().map_or(0, |trigger| trigger.scalars.end)
+    }
+
+    pub fn has_events(&self) -> bool {
+        !(self.triggers.is_empty() && self.timers.is_empty())
     }
 
     pub fn mass_len(&self) -> usize {
@@ -245,10 +273,15 @@ impl Interface {
     }
 
     pub fn check_names(&self) -> Result<()> {
-        let spaces: [(&str, Vec<&str>); 4] = [
+        let triggers = self.triggers.iter().map(|trigger| &*trigger.name);
+        let spaces: [(&str, Vec<&str>); 5] = [
             ("states", self.names(Space::State).collect()),
             ("inputs", self.names(Space::Input).collect()),
             ("outputs or commons", self.outputs.iter().map(|output| &*output.name).collect()),
+            (
+                "guards, conditions or timers",
+                triggers.chain(self.timers.iter().map(|timer| &*timer.name)).collect(),
+            ),
             ("memories", self.memories.iter().map(|(name, _)| &**name).collect()),
         ];
         for (plural, mut names) in spaces {

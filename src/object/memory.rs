@@ -6,7 +6,12 @@ use std::fmt;
 use std::marker::PhantomData;
 use std::sync::Arc;
 
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
 use super::handle::Owner;
+use super::{Clockwork, Timer};
+use crate::archive::Archive;
 use crate::error::{Error, ErrorKind, Result};
 
 /// A handle to a value that an object keeps between steps. Only step hooks may write it.
@@ -56,11 +61,14 @@ pub(crate) trait MemoryCell: Any + Send + Sync {
     fn duplicate(&self) -> Box<dyn MemoryCell>;
     /// Takes the value of another cell of the same type, reusing its own storage.
     fn assign(&mut self, other: &dyn MemoryCell);
+    fn save(&self) -> Result<Archive>;
+    /// A cell of the same type with a saved value.
+    fn loaded(&self, saved: &Archive) -> Result<Box<dyn MemoryCell>>;
 }
 
 pub(super) struct Cell<T>(pub T);
 
-impl<T: Clone + Send + Sync + 'static> MemoryCell for Cell<T> {
+impl<T: Clone + Serialize + DeserializeOwned + Send + Sync + 'static> MemoryCell for Cell<T> {
     fn duplicate(&self) -> Box<dyn MemoryCell> {
         Box::new(Self(self.0.clone()))
     }
@@ -68,9 +76,17 @@ impl<T: Clone + Send + Sync + 'static> MemoryCell for Cell<T> {
     fn assign(&mut self, other: &dyn MemoryCell) {
         self.0.clone_from(contents(other));
     }
+
+    fn save(&self) -> Result<Archive> {
+        Archive::new(&self.0)
+    }
+
+    fn loaded(&self, saved: &Archive) -> Result<Box<dyn MemoryCell>> {
+        Ok(Box::new(Self(saved.read()?)))
+    }
 }
 
-const FOREIGN: &str = "a memory or resource handle is used outside the model that issued it";
+const FOREIGN: &str = "a memory, timer or resource handle is used outside the model that issued it";
 
 fn contents<T: 'static>(cell: &dyn MemoryCell) -> &T {
     &(cell as &dyn Any).downcast_ref::<Cell<T>>().expect(FOREIGN).0
@@ -132,11 +148,12 @@ impl Publication {
     }
 }
 
-/// Every object's memory, and every resource.
+/// Every object's memory and timers, and every resource.
 #[derive(Default)]
 pub(crate) struct Stores {
     pub cells: Vec<Box<dyn MemoryCell>>,
     pub resources: Vec<Publication>,
+    pub timers: Vec<Clockwork>,
     index_of: BTreeMap<String, usize>,
 }
 
@@ -187,6 +204,15 @@ impl Stores {
     pub(super) fn memory_mut<T: 'static>(&mut self, memory: Memory<T>) -> &mut T {
         let cell: &mut dyn Any = &mut *self.cells[memory.cell as usize];
         &mut cell.downcast_mut::<Cell<T>>().expect(FOREIGN).0
+    }
+
+    #[inline]
+    pub(super) fn timer(&self, timer: Timer) -> &Clockwork {
+        self.timers.get(timer.index as usize).expect(FOREIGN)
+    }
+
+    pub(super) fn timer_mut(&mut self, timer: Timer) -> &mut Clockwork {
+        self.timers.get_mut(timer.index as usize).expect(FOREIGN)
     }
 
     #[inline]

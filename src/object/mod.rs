@@ -2,7 +2,9 @@
 
 mod creator;
 mod fault;
+mod guards;
 mod handle;
+mod handler;
 mod initial;
 pub(crate) mod interface;
 mod jacobian;
@@ -12,16 +14,21 @@ mod point;
 mod setup;
 mod step;
 pub(crate) mod store;
+mod timer;
 mod value;
 mod writer;
 
-pub(crate) use creator::Construction;
+pub(crate) use creator::{Construction, Placement};
 pub use creator::{Creator, Group, Level};
 pub(crate) use fault::{Fault, FaultKind, Faults, Frame};
+pub(crate) use guards::UNWATCHED;
+pub use guards::{Condition, Crossing, Guards};
 pub(crate) use handle::sealed::Site;
 pub use handle::{
-    Common, Constraint, Input, Output, Position, Readable, State, StateHandle, Velocity, Writable,
+    Common, Constraint, Discrete, Guard, Input, Output, Position, Readable, State, StateHandle,
+    Velocity, Writable,
 };
+pub use handler::{Handler, Trigger};
 pub use initial::InitialConditions;
 pub(crate) use initial::Readiness;
 pub(crate) use jacobian::{Blocks, Column, Row, Target};
@@ -34,7 +41,9 @@ pub use point::Point;
 pub(crate) use point::{Reader, UNDECLARED};
 pub use setup::{FinalSetup, Setup};
 pub use step::Boundary;
-pub(crate) use step::Shadow;
+pub(crate) use step::{Effects, Shadow};
+pub use timer::Timer;
+pub(crate) use timer::{Clockwork, Timetable};
 pub use value::{FixedValue, Value};
 pub use writer::{Derivatives, Outputs};
 
@@ -144,9 +153,19 @@ pub trait SimObject: Send + Sync + Sized + 'static {
     #[inline]
     fn jacobian(&self, at: &Point, jac: &mut Jacobian) {}
 
+    /// Writes the values of the object's guards and conditions, at points of an accepted step.
+    #[inline]
+    fn guards(&self, at: &Point, guards: &mut Guards) {}
+
     /// Runs once after each accepted step. May write memory.
     fn accepted_step(&self, at: &mut Boundary) -> Result<()> {
         at.mark_unused::<Self>();
+        Ok(())
+    }
+
+    /// Runs when any of the object's guards, conditions or timers has fired. It alone may write the
+    /// object's states, switch its constraints or stop the run.
+    fn event(&self, at: &mut Handler) -> Result<()> {
         Ok(())
     }
 }

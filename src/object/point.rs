@@ -3,7 +3,7 @@
 use std::sync::atomic::Ordering;
 
 use super::fault::{FaultKind, Reporter};
-use super::{Frame, Memory, Readable, Resource, Site, Stores, Value};
+use super::{Frame, Memory, Readable, Resource, Site, Stores, Timer, Value};
 
 /// Stands in a table for an input that the group being computed did not declare.
 pub(crate) const UNDECLARED: u32 = u32::MAX;
@@ -89,6 +89,15 @@ impl<'a> Point<'a> {
     pub fn memory<T: 'static>(&self, memory: Memory<T>) -> &'a T {
         self.reader.reporter.check_owner(memory.owner);
         self.stores.memory(memory)
+    }
+
+    /// How many of a timer's declared times have come: for a periodic one, the number of its next
+    /// tick. It changes exactly at the end of a step, so a source should choose its branch by
+    /// this, and not by comparing times.
+    #[inline]
+    pub fn passed(&self, timer: Timer) -> i64 {
+        self.reader.reporter.check_owner(timer.owner);
+        self.stores.timer(timer).passed
     }
 
     /// A shared resource.

@@ -2,7 +2,9 @@
 
 use std::any::TypeId;
 
-use super::{Memory, MemoryCell, Readable, Reader, Resource, Stores, Value};
+use super::{Memory, MemoryCell, Readable, Reader, Resource, Stores, Timer, Value};
+use crate::error::{Error, ErrorKind, Number, Result};
+use crate::linalg::slack;
 
 /// The memory as it was during the last step, kept so that signals can still be read inside that
 /// step after `accepted_step` has written.
@@ -43,6 +45,18 @@ impl Shadow {
     }
 }
 
+/// What hooks between steps have asked of the engine, and what they may know of it.
+#[derive(Debug, Default)]
+pub(crate) struct Effects {
+    pub step_is_fixed: bool,
+    pub wrote_memory: bool,
+    pub has_rescheduled: bool,
+    pub step_limit: Option<f64>,
+    pub stop: Option<String>,
+    /// (the residual among the object's outputs, whether its constraint is to be active)
+    pub switches: Vec<(usize, bool)>,
+}
+
 /// An accepted point between two steps, as one object sees it.
 ///
 /// Inputs and commons have the values from before any object's hook ran at this boundary.
@@ -52,7 +66,7 @@ pub struct Boundary<'a> {
     pub(crate) reader: Reader<'a>,
     pub(crate) stores: &'a mut Stores,
     pub(crate) shadow: Option<&'a mut Shadow>,
-    pub(crate) wrote: bool,
+    pub(crate) effects: &'a mut Effects,
     pub(crate) unused_by: Option<TypeId>,
 }
 
@@ -84,7 +98,7 @@ impl<'a> Boundary<'a> {
     /// ask only when something changes.
     pub fn memory_mut<T: 'static>(&mut self, memory: Memory<T>) -> &mut T {
         self.reader.reporter.check_owner(memory.owner);
-        self.wrote = true;
+        self.effects.wrote_memory = true;
         if let Some(shadow) = &mut self.shadow {
             shadow.save(memory.cell as usize, self.stores);
         }
@@ -95,6 +109,51 @@ impl<'a> Boundary<'a> {
     #[inline]
     pub fn resource<T: ?Sized + 'static>(&self, resource: Resource<T>) -> &T {
         self.stores.resource(resource)
+    }
+
+    /// See [`Point::passed`](super::Point::passed).
+    pub fn passed(&self, timer: Timer) -> i64 {
+        self.reader.reporter.check_owner(timer.owner);
+        self.stores.timer(timer).passed
+    }
+
+    /// Makes a timer fire at a later time, besides those that it was declared with. It replaces
+    /// the time that was scheduled before.
+    pub fn schedule(&mut self, timer: Timer, time: f64) -> Result<()> {
+        if time.is_nan() || time <= self.time + slack(self.time, self.time) {
+            let message =
+                format!("it schedules a timer for {}, which is not in the future", Number(time));
+            return Err(Error::new(ErrorKind::InvalidValue, message));
+        }
+        self.set_alarm(timer, Some(time));
+        Ok(())
+    }
+
+    /// Takes back the time that [`schedule`](Self::schedule) gave.
+    pub fn cancel(&mut self, timer: Timer) {
+        self.set_alarm(timer, None);
+    }
+
+    /// Keeps the next step from being longer than `size`. A fixed step is divided to obey.
+    pub fn limit_step(&mut self, size: f64) -> Result<()> {
+        if size.is_nan() || size <= 0.0 {
+            let message = format!("it limits the step to {}, which is not positive", Number(size));
+            return Err(Error::new(ErrorKind::InvalidValue, message));
+        }
+        self.effects.step_limit =
+            Some(self.effects.step_limit.map_or(size, |other| other.min(size)));
+        Ok(())
+    }
+
+    /// Whether the user has fixed the step.
+    pub fn step_is_fixed(&self) -> bool {
+        self.effects.step_is_fixed
+    }
+
+    fn set_alarm(&mut self, timer: Timer, alarm: Option<f64>) {
+        self.reader.reporter.check_owner(timer.owner);
+        self.stores.timer_mut(timer).alarm = alarm;
+        self.effects.has_rescheduled = true;
     }
 
     /// Tells the engine that `T` does not implement the hook being called. The type matters: a

@@ -3,7 +3,7 @@
 use std::any::{Any, TypeId};
 
 use super::writer::Writer;
-use super::{Blocks, Jacobian};
+use super::{Blocks, Guards, Handler, Jacobian, UNWATCHED};
 use super::{
     Boundary, Derivatives, FinalSetup, Frame, InitialConditions, Outputs, Point, Reader, Setup,
     SimObject, Stores,
@@ -110,6 +110,8 @@ pub(crate) trait Store: Any + Send + Sync {
     fn final_setup(&mut self, member: usize, setup: &mut FinalSetup) -> Result<()>;
     fn step_hook(&self, hook: StepHook, member: usize, at: &mut Boundary) -> Result<()>;
 
+    fn event(&self, member: usize, at: &mut Handler) -> Result<()>;
+    fn guards(&self, call: Call);
     fn outputs(&self, group: usize, call: Call);
     fn ode(&self, call: Call);
     fn jacobian(&self, call: Call, jacobian: JacobianCall);
@@ -165,6 +167,17 @@ impl<T: SimObject> Store for Vec<T> {
             StepHook::PreOde => self[member].pre_ode(at),
             StepHook::AcceptedStep => self[member].accepted_step(at),
         }
+    }
+
+    fn event(&self, member: usize, at: &mut Handler) -> Result<()> {
+        self[member].event(at)
+    }
+
+    fn guards(&self, call: Call) {
+        call.for_each(self, |object, at, writer| {
+            writer.scalars.fill(UNWATCHED);
+            object.guards(at, &mut Guards { writer });
+        });
     }
 
     fn outputs(&self, group: usize, call: Call) {

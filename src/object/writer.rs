@@ -26,7 +26,7 @@ fn spill(spill: &mut Vec<f64>, len: usize) -> &mut [f64] {
 
 impl Writer<'_> {
     #[inline]
-    fn slice(&mut self, offset: u32, len: usize) -> &mut [f64] {
+    pub fn slice(&mut self, offset: u32, len: usize) -> &mut [f64] {
         let start = offset.wrapping_sub(self.first) as usize;
         match self.scalars.get_mut(start..start.saturating_add(len)) {
             Some(scalars) => scalars,

@@ -1,7 +1,7 @@
 //! Keeps samples in memory.
 
 use super::Columns;
-use crate::engine::{Flow, Observer, Sample, Signals};
+use crate::engine::{Event, Flow, Observer, Sample, Signals};
 use crate::error::{Error, Result};
 
 /// Keeps every sample in memory. A reset of the engine empties it.
@@ -22,6 +22,7 @@ use crate::error::{Error, Result};
 pub struct Recording {
     columns: Columns,
     times: Vec<f64>,
+    events: Vec<Event>,
     /// For each column, its samples one after another.
     values: Vec<Vec<f64>>,
 }
@@ -41,6 +42,11 @@ impl Recording {
     /// The times of the samples.
     pub fn times(&self) -> &[f64] {
         &self.times
+    }
+
+    /// Every event, in the order in which they were handled.
+    pub fn events(&self) -> &[Event] {
+        &self.events
     }
 
     /// The names of the recorded signals.
@@ -74,7 +80,7 @@ impl Recording {
 impl Observer for Recording {
     fn start(&mut self, signals: &Signals) -> Result<()> {
         self.columns.resolve(signals)?;
-        self.times.clear();
+        self.reset();
         self.values = vec![Vec::new(); self.columns.resolved.len()];
         Ok(())
     }
@@ -87,8 +93,22 @@ impl Observer for Recording {
         Ok(Flow::Continue)
     }
 
+    fn event(&mut self, event: &Event, _: &Sample) -> Result<Flow> {
+        self.events.push(event.clone());
+        Ok(Flow::Continue)
+    }
+
     fn reset(&mut self) {
         self.times.clear();
+        self.events.clear();
         self.values.iter_mut().for_each(Vec::clear);
+    }
+
+    fn rewind(&mut self, time: f64) {
+        self.times.truncate(self.times.partition_point(|&other| other <= time));
+        self.events.retain(|event| event.time() <= time);
+        for ((_, signal), values) in self.columns.resolved.iter().zip(&mut self.values) {
+            values.truncate(self.times.len() * signal.width());
+        }
     }
 }

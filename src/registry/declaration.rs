@@ -55,6 +55,7 @@ pub struct Declaration {
     noise_count: usize,
     error_control: ErrorControl,
     policy: Option<Policy>,
+    is_discrete: bool,
 }
 
 impl Declaration {
@@ -67,6 +68,7 @@ impl Declaration {
             noise_count: 0,
             error_control: ErrorControl::default(),
             policy: None,
+            is_discrete: false,
         }
     }
 
@@ -98,6 +100,17 @@ impl Declaration {
     #[must_use]
     pub fn with_policy(self, policy: Policy) -> Self {
         Self { policy: Some(policy), ..self }
+    }
+
+    /// Says that the state changes only at events, so that it does not count in the error norm.
+    #[must_use]
+    pub fn discrete(self) -> Self {
+        Self { is_discrete: true, ..self }
+    }
+
+    /// Whether the state changes only at events.
+    pub fn is_discrete(&self) -> bool {
+        self.is_discrete
     }
 
     /// The dimensions of the state.
@@ -172,6 +185,7 @@ impl Declaration {
                 ("derivative dimensions", of.derivative.to_string()),
                 ("noise tangent dimensions", of.noise_tangent().to_string()),
                 ("noise count", of.noise_count.to_string()),
+                ("discreteness", of.is_discrete.to_string()),
                 ("error control", format!("{:?}", of.error_control)),
             ]
         };

@@ -178,7 +178,9 @@ impl ErrorScale {
             let (states, tangents) =
                 (layout.range(Buffer::State), layout.range(Buffer::Derivative));
             let tolerances = registry.tolerances_at(index);
-            entries += if scaling == Scaling::Whole { 1 } else { tangents.len() };
+            if !layout.declaration.is_discrete() {
+                entries += if scaling == Scaling::Whole { 1 } else { tangents.len() };
+            }
             match runs.last_mut() {
                 Some(last)
                     if (last.scaling, scaling) == (Scaling::Component, Scaling::Component)

@@ -2,19 +2,21 @@
 
 use std::borrow::Cow;
 use std::collections::HashSet;
+use std::path::Path;
 
 use super::Catalog;
 use super::document::Item;
-use super::number::{note_decimal_comma, numbers};
 use super::variables::{Field, Reading};
 use super::xml::Element;
 use crate::error::{Error, ErrorKind, Result};
 use crate::model::Model;
 use crate::object::interface::Space;
+use crate::text::number::{note_decimal_comma, numbers};
 
 impl<'a> Reading<'a> {
     pub fn model(&self, catalog: &Catalog) -> Result<Model> {
         let mut model = Model::new();
+        model.set_folder(Path::new(&self.scenario.source.name).parent().unwrap_or(Path::new("")));
         for element in self.elements(Item::Object) {
             self.add_object(&mut model, catalog, element)?;
         }

@@ -2,9 +2,9 @@
 
 use std::collections::HashMap;
 
-use super::number::excerpt;
 use crate::engine::Signals;
 use crate::error::{Error, ErrorKind, Result};
+use crate::text::number::excerpt;
 
 #[derive(Clone, Copy, Default)]
 struct Parts {

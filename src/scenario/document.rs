@@ -1,8 +1,8 @@
 //! Which elements a scenario has, and where each may stand.
 
-use super::source::Source;
 use super::xml::{self, Attribute, Element};
 use crate::error::{Error, Result};
+use crate::text::source::Source;
 
 /// An element that carries values.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -19,10 +19,8 @@ mod catalog;
 mod columns;
 mod describe;
 mod document;
-mod number;
 mod params;
 mod settings;
-mod source;
 mod stock;
 mod times;
 mod value;
@@ -33,11 +31,12 @@ use std::collections::HashMap;
 use std::path::Path;
 
 pub use catalog::{Catalog, Entry};
+use encoding_rs::UTF_8;
 
 use crate::engine::{Engine, EngineBuilder, OutputTimes};
 use crate::error::{Error, Result};
+use crate::text::source::Source;
 use document::{Document, Item};
-use source::Source;
 
 /// A scenario file that has been read. Objects are made from it by [`prepare`](Self::prepare),
 /// as often as needed.
@@ -57,7 +56,7 @@ pub struct Run {
     pub engine: Engine,
     /// The last item of `TOutput`.
     pub end_time: f64,
-    /// The times of `TOutput`.
+    /// The times of `TOutput`, and that at which an object stops the run.
     pub output_times: OutputTimes,
     /// The signals that `FileOutput` and `LogStates` select.
     pub columns: Vec<String>,
@@ -66,12 +65,12 @@ pub struct Run {
 impl Scenario {
     /// Reads a file.
     pub fn load(path: impl AsRef<Path>) -> Result<Self> {
-        Self::new(Source::load(path.as_ref())?)
+        Self::new(Source::load(path.as_ref(), UTF_8)?)
     }
 
     /// Reads text or bytes. Errors give `name` as the file.
     pub fn parse(name: &str, contents: impl AsRef<[u8]>) -> Result<Self> {
-        Self::new(Source::decode(name, contents.as_ref())?)
+        Self::new(Source::decode(name, contents.as_ref(), UTF_8)?)
     }
 
     fn new(source: Source) -> Result<Self> {
@@ -131,7 +130,7 @@ impl Scenario {
         Ok(Run {
             columns: settings.columns(&engine.signals())?,
             end_time: settings.times.end,
-            output_times: settings.times.output,
+            output_times: settings.times.output.and_stop(),
             engine,
         })
     }

@@ -2,7 +2,6 @@
 
 use super::columns;
 use super::document::Item;
-use super::number::{boolean, integer, number};
 use super::times::{self, Times};
 use super::variables::{Field, Reading};
 use super::xml::Element;
@@ -10,6 +9,7 @@ use crate::engine::{EngineBuilder, Signals};
 use crate::error::{Error, ErrorKind, Number, Result};
 use crate::model::JacobianPolicy;
 use crate::registry::Norm;
+use crate::text::number::{boolean, integer, number};
 
 type Apply = fn(EngineBuilder, &str) -> Result<EngineBuilder>;
 

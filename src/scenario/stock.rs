@@ -11,6 +11,8 @@ impl Catalog {
     pub fn stock() -> Self {
         let mut catalog = Self::new();
         catalog.add_signals();
+        catalog.add_edges();
+        catalog.add_control();
         catalog.add_mechanics();
         catalog.add_joints();
         catalog.add_marine();
@@ -56,6 +58,80 @@ impl Catalog {
             .parameter("PortWidth", "if given, the sum of the inputs' widths")
             .example("NumInput", "2")
             .example("InPortWidth2", "3");
+    }
+
+    fn add_edges(&mut self) {
+        const EACH: &str = "one value, or one for each scalar";
+        self.insert::<Pulse>("Src/Pulse", true)
+            .about("A rectangular pulse. It is Amplitude from StartTime for Width, and else 0.")
+            .parameter("StartTime", "default 0")
+            .parameter("Width", "in s")
+            .parameter("Amplitude", &format!("{EACH}; default 1"))
+            .parameter("PortWidth", WIDTH);
+        self.insert::<Step>("Src/Step", true)
+            .about("A step. It is Bias, and from StartTime on Bias + Amplitude.")
+            .parameter("StartTime", "default 0")
+            .parameter("Amplitude", &format!("{EACH}; default 1"))
+            .parameter("Bias", &format!("{EACH}; default 0"))
+            .parameter("PortWidth", WIDTH);
+        self.insert::<Table>("Src/Table", true)
+            .about("Values against time, from a CSV file. The first column is the time, and a time that comes twice is a jump. Outside the table its first or last row holds.")
+            .parameter("File", "relative to the scenario file")
+            .parameter("Columns", "the names of those to use; default all but the time")
+            .parameter("Rows", "instead of a file")
+            .parameter("Hold", "holds each value instead of interpolating; default false")
+            .example("Rows", "0,0; 2,1");
+        self.insert::<Delay>("Signal/Delay", true)
+            .about(
+                "A transport delay. Jumps arrive as jumps, and no step is longer than the delay.",
+            )
+            .parameter("Delay", "in s")
+            .parameter("Initial", "the output until the input arrives; default 0")
+            .parameter(
+                "Tolerance",
+                "of the interpolation, relative to the input or to 1; default 1e-8",
+            )
+            .parameter("PortWidth", WIDTH);
+    }
+
+    fn add_control(&mut self) {
+        const OFFSET: &str = "the time of the first sample; default 0";
+        const DELAYED: &str =
+            "reads inputs from before the tick, to break a sampled cycle; default false";
+        self.insert::<SampleHold>("Signal/SampleHold", true)
+            .about("Its input at the last tick.")
+            .parameter("Period", "in s")
+            .parameter("Offset", OFFSET)
+            .parameter("Delayed", DELAYED)
+            .parameter("PortWidth", WIDTH);
+        self.insert::<Sum>("Math/Sum", true)
+            .about("A weighted sum of In1, In2, ….")
+            .parameter("Weights", "one for each input; default 1,1")
+            .parameter("PortWidth", WIDTH);
+        self.insert::<Saturation>("Math/Saturation", true)
+            .about("Its input, kept within limits.")
+            .parameter("Min", "default -Inf")
+            .parameter("Max", "default Inf")
+            .parameter("PortWidth", WIDTH);
+        self.insert::<Pid>("Control/Pid", true)
+            .about("A PID controller on Setpoint − Measurement, continuous or sampled. Its integral does not wind up against the limits.")
+            .parameter("Kp", "default 0")
+            .parameter("Ki", "default 0")
+            .parameter("Kd", "default 0")
+            .parameter("FilterTime", "of the derivative; default Kd / (10 Kp), or 0 when sampled")
+            .parameter("Min", "default -Inf")
+            .parameter("Max", "default Inf")
+            .parameter("TrackingTime", "of the anti-windup; default Kp / Ki")
+            .parameter("Period", "default 0: continuous")
+            .parameter("Offset", OFFSET)
+            .parameter("Delayed", DELAYED);
+        self.insert::<Relay>("Control/Relay", true)
+            .about("A switch with hysteresis. Between its thresholds it starts off.")
+            .parameter("Low", "it switches off when In falls to this")
+            .parameter("High", "it switches on when In rises to this")
+            .parameter("OffValue", "default 0")
+            .parameter("OnValue", "default 1")
+            .example("Low", "0");
     }
 
     fn add_joints(&mut self) {
@@ -134,6 +210,14 @@ impl Catalog {
             .parameter("Gravity", GRAVITY)
             .parameter("Accelerations", "adds the outputs Acc (world axes) and AngAcc (body axes); default false")
             .example("Inertia", "1,2,2");
+        self.insert::<Ground>("Contact/Ground", true)
+            .about("Level ground under any number of points, with friction. It never pulls. For a cable, wire NodePos, NodeVel and NodeForce.")
+            .parameter("Stiffness", "at each point, in N/m")
+            .parameter("Damping", "at each point, in N·s/m; default 0")
+            .parameter("Friction", "Coulomb's coefficient; default 0")
+            .parameter("SlipSpeed", "below which friction fades out; default 0.01 m/s")
+            .parameter("Depth", "the z of the surface; default 0")
+            .parameter("NumPoints", "default 1");
         self.insert::<LinearSpring>("Cable/LinearSpring", true)
             .about("A spring and damper between two points. Its tension is k (L − L₀) + c dL/dt, so it also pushes. ForceA and ForceB act on its ends.")
             .parameter("Stiffness", "k, in N/m")

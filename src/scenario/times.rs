@@ -1,8 +1,8 @@
 //! Reads `TOutput`: the start, then times and `from:step:to` ranges, then the end.
 
-use super::number::{excerpt, note_decimal_comma, number};
 use crate::engine::OutputTimes;
 use crate::error::{Error, ErrorKind, Number, Result};
+use crate::text::number::{excerpt, note_decimal_comma, number};
 
 /// More rows than this would fill any disk.
 const MOST_TIMES: f64 = 1e10;

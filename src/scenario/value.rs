@@ -5,8 +5,8 @@ use std::fmt::Display;
 use serde::de::value::SeqDeserializer;
 use serde::de::{self, DeserializeSeed, Deserializer, IntoDeserializer, SeqAccess, Visitor};
 
-use super::number::{self, excerpt, note_decimal_comma};
 use crate::error::{Error, ErrorKind};
+use crate::text::number::{self, excerpt, note_decimal_comma};
 
 /// Keeps serde's error trait off the public `Error`.
 #[derive(Debug)]

@@ -5,8 +5,8 @@ use std::ops::Range;
 use quick_xml::events::attributes::AttrError;
 use quick_xml::events::{BytesStart, Event};
 
-use super::source::Source;
 use crate::error::{Error, ErrorKind, Result};
+use crate::text::source::Source;
 
 const DEEPEST_NESTING: usize = 64;
 

@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::{Capabilities, ExplicitRk, NewtonSettings, Problem, Radau5, Stepper, Trial, Verdict};
 use crate::archive::Archive;
 use crate::error::{Number, Result};
+use crate::stepper::settings::serde_by_settings;
 
 /// Thresholds on the step size times the largest eigenvalue. The explicit method is stable up to
 /// 3.3 on the real axis and less near the imaginary one.
@@ -123,6 +124,11 @@ impl Auto {
     }
 }
 
+serde_by_settings!(Auto, Radau5, |auto| auto.implicit.unused(), |implicit| Ok(Self {
+    implicit,
+    ..Self::new()
+}));
+
 impl Stepper for Auto {
     fn name(&self) -> &str {
         "auto"
@@ -160,17 +166,19 @@ impl Stepper for Auto {
     }
 
     fn save(&self) -> Result<Archive> {
-        Archive::new(&(self.mode, self.explicit.save()?, self.implicit.save()?))
+        let active =
+            if self.mode.is_implicit { self.implicit.save() } else { self.explicit.save() };
+        Archive::new(&(self.mode, active?))
     }
 
-    fn load(&mut self, history: &Archive) -> Result<()> {
-        let (explicit, implicit);
-        (self.mode, explicit, implicit) = history.read()?;
-        self.explicit.load(&explicit)?;
-        self.implicit.load(&implicit)
+    fn load(&mut self, problem: &Problem, history: &Archive) -> Result<()> {
+        let active: Archive;
+        (self.mode, active) = history.read()?;
+        self.active().restart(problem);
+        self.active().load(problem, &active)
     }
 
     fn settings(&self) -> Option<Archive> {
-        self.implicit.settings()
+        Archive::new(self).ok()
     }
 }

@@ -29,13 +29,19 @@ impl Endpoint {
     }
 
     /// Evaluates the model here, unless the workspace already holds that.
-    fn load(&mut self, other: &mut Self, model: &mut dyn Dynamics, stats: &mut Stats) -> Trial<()> {
+    fn load(
+        &mut self,
+        other: &mut Self,
+        latest: f64,
+        model: &mut dyn Dynamics,
+        stats: &mut Stats,
+    ) -> Trial<()> {
         if !self.is_loaded {
             other.is_loaded = false;
             self.rates_are_known = false;
             model.trial_states().copy_from_slice(&self.states);
             stats.evaluations += 1;
-            model.evaluate(self.time, &mut self.rates)?;
+            model.evaluate(self.time.min(latest), &mut self.rates)?;
             (self.rates_are_known, self.is_loaded) = (true, true);
         }
         Ok(())
@@ -48,6 +54,8 @@ pub(crate) struct Integration {
     pub end: Endpoint,
     /// The step's length, which for a fixed step is exact while the two times are rounded.
     pub size: f64,
+    /// The model is evaluated no later than this: just before the edge that the step ends on.
+    pub latest: f64,
     pub is_adaptive: bool,
     pub is_retry: bool,
     /// The step may not get shorter.
@@ -78,6 +86,7 @@ impl Integration {
             start: Endpoint::new(time, registry),
             end: Endpoint::new(time, registry),
             size: 0.0,
+            latest: f64::INFINITY,
             is_adaptive: true,
             is_retry: false,
             is_shortest: false,
@@ -120,12 +129,12 @@ impl Integration {
     }
 
     pub fn load_start(&mut self, model: &mut dyn Dynamics) -> Trial<()> {
-        let loaded = self.start.load(&mut self.end, model, &mut self.stats);
+        let loaded = self.start.load(&mut self.end, self.latest, model, &mut self.stats);
         loaded.map_err(|setback| setback.unavoidable())
     }
 
     pub fn load_end(&mut self, model: &mut dyn Dynamics) -> Trial<()> {
-        self.end.load(&mut self.start, model, &mut self.stats)
+        self.end.load(&mut self.start, self.latest, model, &mut self.stats)
     }
 
     /// The states at a displacement from the start.

@@ -50,3 +50,17 @@ pub fn named(name: &str) -> Result<Box<dyn Stepper>> {
         }
     }
 }
+
+/// The one of a family of methods that has this name.
+pub(super) fn pick<S: Stepper, const N: usize>(family: [S; N], name: &str) -> Result<S> {
+    let unknown = || {
+        Error::unknown(
+            format!("there is no such method as `{name}` here"),
+            name,
+            "these are",
+            family.iter().map(S::name),
+        )
+    };
+    let place = family.iter().position(|method| method.name() == name).ok_or_else(unknown)?;
+    Ok(Vec::from(family).swap_remove(place))
+}

@@ -11,6 +11,7 @@ mod methods;
 mod order;
 mod problem;
 mod second_order;
+mod settings;
 mod stats;
 mod stiffness;
 
@@ -26,6 +27,7 @@ pub use methods::{method_names, named};
 pub use problem::Problem;
 pub use second_order::{Hht, Linearized, SecondOrder, Splitting};
 pub use stats::Stats;
+pub(crate) use stiffness::StiffnessWatch;
 
 use crate::archive::Archive;
 use crate::error::Result;
@@ -80,7 +82,7 @@ use crate::error::Result;
 ///         Archive::new(&())
 ///     }
 ///
-///     fn load(&mut self, history: &Archive) -> Result<()> {
+///     fn load(&mut self, _: &Problem, history: &Archive) -> Result<()> {
 ///         history.read()
 ///     }
 /// }
@@ -126,11 +128,12 @@ pub trait Stepper: Any + Send {
     /// Saves whatever later steps depend on.
     fn save(&self) -> Result<Archive>;
 
-    /// Takes back, after a [`restart`](Self::restart), what [`save`](Self::save) gave.
-    fn load(&mut self, history: &Archive) -> Result<()>;
+    /// Takes back, after a [`restart`](Self::restart), what [`save`](Self::save) gave. After an
+    /// error the engine restarts the stepper.
+    fn load(&mut self, problem: &Problem, history: &Archive) -> Result<()>;
 
     /// The settings, if they can be saved. Replacing a stepper with one of the same type and
-    /// settings changes nothing.
+    /// settings changes nothing, and a checkpoint's history is loaded only under the same.
     fn settings(&self) -> Option<Archive> {
         None
     }

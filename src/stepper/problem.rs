@@ -1,6 +1,7 @@
 //! The equations as a stepper sees them.
 
 use super::{Cause, Dynamics, Integration, Trial};
+use crate::error::{Error, ErrorKind, Result};
 use crate::linalg::{Sum, all_finite};
 
 /// One step of one model, in flat coordinates.
@@ -140,6 +141,20 @@ impl<'a> Problem<'a> {
         vectors.into_iter().for_each(|vector| vector.resize(self.dimension(), 0.0));
     }
 
+    /// Refuses a loaded history that is not sound, or whose vectors have another dimension.
+    pub(super) fn check_loaded<'v>(
+        &self,
+        is_sound: bool,
+        vectors: impl IntoIterator<Item = &'v Vec<f64>>,
+    ) -> Result<()> {
+        match is_sound && vectors.into_iter().all(|vector| vector.len() == self.dimension()) {
+            true => Ok(()),
+            false => {
+                Err(Error::new(ErrorKind::Stored, "the stepper's history does not fit the model"))
+            }
+        }
+    }
+
     /// Writes the displacement at `fraction` on the cubic that has the right rate at both ends.
     pub fn hermite(&mut self, fraction: f64, displacement: &mut [f64]) -> Trial<()> {
         let (rest, size) = (1.0 - fraction, self.step.size);
@@ -240,7 +255,7 @@ impl<'a> Problem<'a> {
     }
 
     pub(super) fn time_at(&self, fraction: f64) -> f64 {
-        let (start, end) = (self.step.start.time, self.step.end.time);
+        let (start, end) = (self.step.start.time, self.step.end.time.min(self.step.latest));
         if fraction >= 1.0 { end } else { (start + fraction.max(0.0) * self.step.size).min(end) }
     }
 

@@ -45,4 +45,6 @@ counters! {
     newton_failures,
     /// Those of them whose result was used all the same, because step control is off.
     terminated_solves,
+    /// Guards, conditions and timers that have fired.
+    events,
 }

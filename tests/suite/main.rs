@@ -2,10 +2,15 @@
 
 mod allocation;
 mod andrews;
+mod blocks;
 mod cable;
+mod checkpoints;
 #[cfg(feature = "cli")]
 mod cli;
+#[cfg(feature = "cli")]
+mod cli_resume;
 mod conformance;
+mod guards;
 mod hht;
 mod host;
 mod implicit;
@@ -22,4 +27,6 @@ mod scenario;
 mod scenario_errors;
 mod stiff_problems;
 mod support;
+mod tables;
+mod timers;
 mod wiring;

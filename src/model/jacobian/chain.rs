@@ -86,6 +86,7 @@ impl Chain {
 
     fn add_states(&mut self, plan: &Plan, charts: &Charts) {
         let (mut charts, mut tangent) = (charts.charts.iter().peekable(), 0);
+        let is_discrete = plan.discrete_rates();
         for scalar in 0..plan.constants.start {
             match charts.peek().filter(|chart| chart.scalars.contains(&scalar)) {
                 Some(chart) => {
@@ -94,7 +95,7 @@ impl Chain {
                     charts.next_if(|chart| chart.scalars.end == scalar + 1);
                 }
                 None => {
-                    self.edges.push([edge((tangent, 0))]);
+                    self.edges.push((!is_discrete[tangent]).then_some(edge((tangent, 0))));
                     tangent += 1;
                 }
             }

@@ -222,7 +222,7 @@ impl System {
                         .0
                     {
                         input @ Column::Input(_) => reads.binary_search(&input).is_ok(),
-                        _ => true,
+                        _ => !batch.interface.is_discrete_column(column),
                     };
                     let sample = (0..columns)
                         .step_by(columns.div_ceil(MOST_COLUMNS) | 1)

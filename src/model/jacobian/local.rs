@@ -266,9 +266,9 @@ fn recipes(
         .filter(|row| row.1 == target)
         .for_each(|(_, _, rows)| is_exempt[rows].fill(false));
     let colours = colour_columns(&rows, out_len).into_iter().enumerate();
-    let colours = colours.map(|(column, colour)| {
-        (if rows[column].is_empty() { 0 } else { colour + 1 }, column as u32)
-    });
+    let colours = colours.filter(|&(column, _)| !interface.is_discrete_column(column)).map(
+        |(column, colour)| (if rows[column].is_empty() { 0 } else { colour + 1 }, column as u32),
+    );
     let colours: Vec<(usize, u32)> = colours.collect();
     let by_colour = Lists::grouped(
         colours.iter().map(|(colour, _)| colour + 1).max().unwrap_or(0),

@@ -18,6 +18,7 @@ pub(super) struct WholeModel {
     displacement: Vec<f64>,
     sizes: Vec<f64>,
     other_side: Vec<f64>,
+    is_discrete: Vec<bool>,
 }
 
 impl WholeModel {
@@ -43,6 +44,7 @@ impl WholeModel {
             displacement: zeros(),
             sizes: zeros(),
             other_side: zeros(),
+            is_discrete: system.plan.discrete_rates(),
         };
         Ok((whole, Shifted::new(&all, &diagonal, &vec![None; size])))
     }
@@ -83,6 +85,9 @@ impl WholeModel {
     fn difference(&mut self, system: &mut System, place: Place) -> Trial<()> {
         system.plan.geometry.sizes(&self.base, &mut self.sizes);
         for (index, column) in self.entries.chunks_exact_mut(self.sizes.len().max(1)).enumerate() {
+            if self.is_discrete[index] {
+                continue;
+            }
             // The rates are themselves differenced in part, so the step is a long one.
             let step = 1e-5 * self.sizes[index].max(1.0).sqrt();
             for (sign, rates) in [(1.0, &mut *column), (-1.0, &mut self.other_side[..])] {

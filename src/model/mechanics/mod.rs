@@ -28,7 +28,7 @@ pub(crate) struct Mechanics {
     mass: Mass,
     /// These are there if the model has constraints.
     constraints: Option<(Gradient, Path)>,
-    saddle: Saddle,
+    pub(super) saddle: Saddle,
     /// A scalar for each rate, and then for each constraint row.
     unknowns: Vec<f64>,
     right_side: Vec<f64>,
@@ -57,10 +57,6 @@ impl Mechanics {
             right_side: zeros,
             states: vec![0.0; plan.constants.start],
         })
-    }
-
-    pub fn forget_pivots(&mut self) {
-        self.saddle.matrix.forget_pivots();
     }
 
     fn gradient(&self) -> Option<&Gradient> {

@@ -96,14 +96,8 @@ impl GeometricStiffness {
 }
 
 pub(crate) struct SecondOrderMatrix {
-    saddle: Saddle,
+    pub(in crate::model) saddle: Saddle,
     geometric: GeometricStiffness,
-}
-
-impl SecondOrderMatrix {
-    pub fn forget_pivots(&mut self) {
-        self.saddle.matrix.forget_pivots();
-    }
 }
 
 impl System {

@@ -37,7 +37,7 @@ impl Mass {
 }
 
 /// shift · M − \[J, Cqᵀ; Cq, ε\], where J is whatever else the owner adds.
-pub(super) struct Saddle {
+pub(in crate::model) struct Saddle {
     pub matrix: Shifted,
     values: Vec<f64>,
     /// The diagonal ε of each constraint row.
@@ -45,7 +45,7 @@ pub(super) struct Saddle {
 }
 
 impl Saddle {
-    pub fn new(
+    pub(super) fn new(
         plan: &Plan,
         pairs: &[PairScalar],
         mass: &Mass,
@@ -68,7 +68,7 @@ impl Saddle {
 
     /// `others` are the values of the owner's places. `softness` is ε relative to how easily each
     /// row moves by itself.
-    pub fn update(
+    pub(super) fn update(
         &mut self,
         plan: &Plan,
         mass: &mut Mass,

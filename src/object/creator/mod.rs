@@ -1,11 +1,13 @@
 //! How an object declares its states, ports and memory.
 
+mod events;
 mod mechanics;
 mod ports;
 mod states;
 
 use std::any::TypeId;
 use std::marker::PhantomData;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 pub use mechanics::Level;
@@ -17,7 +19,7 @@ use super::fault::foreign;
 use super::handle::Owner;
 use super::interface::{GroupEntry, InputKind, Interface, OutputSource};
 use super::memory::Cell;
-use super::{JacobianColumn, JacobianRow, Memory, MemoryCell, Pattern, Publication};
+use super::{Clockwork, JacobianColumn, JacobianRow, Memory, MemoryCell, Pattern, Publication};
 use crate::error::{Error, ErrorKind, Result};
 
 /// More would take gigabytes for the names alone.
@@ -34,6 +36,7 @@ pub(crate) struct Construction {
     pub inverse_masses: Vec<f64>,
     pub cells: Vec<Box<dyn MemoryCell>>,
     pub publications: Vec<Publication>,
+    pub timers: Vec<Clockwork>,
     pub scalars: usize,
 }
 
@@ -42,31 +45,43 @@ pub(crate) struct Construction {
 /// States, inputs and outputs are three name spaces, so an object may have all three called
 /// `Angle`.
 pub struct Creator<'a> {
-    name: &'a str,
-    id: u32,
-    first_cell: usize,
+    site: Placement<'a>,
     scalars_left: usize,
-    scalar_limit: usize,
     declarations: usize,
     made: Construction,
 }
 
+/// Where in its model an object is made.
+pub(crate) struct Placement<'a> {
+    pub name: &'a str,
+    pub id: u32,
+    pub first_cell: usize,
+    pub first_timer: usize,
+    pub scalars_used: usize,
+    pub scalar_limit: usize,
+    pub folder: &'a Path,
+}
+
 impl<'a> Creator<'a> {
-    pub(crate) fn new(
-        name: &'a str,
-        id: u32,
-        first_cell: usize,
-        (scalars_used, scalar_limit): (usize, usize),
-    ) -> Self {
+    pub(crate) fn new(site: Placement<'a>) -> Self {
         let mut made = Construction::default();
         made.interface.groups.push(GroupEntry::default());
-        let scalars_left = scalar_limit.saturating_sub(scalars_used);
-        Self { name, id, first_cell, scalars_left, scalar_limit, declarations: 0, made }
+        Self {
+            scalars_left: site.scalar_limit.saturating_sub(site.scalars_used),
+            site,
+            declarations: 0,
+            made,
+        }
     }
 
     /// The name that the object has in its model.
     pub fn name(&self) -> &'a str {
-        self.name
+        self.site.name
+    }
+
+    /// Where a file that a parameter names is: in a scenario, paths are relative to its file.
+    pub fn path(&self, file: impl AsRef<Path>) -> PathBuf {
+        self.site.folder.join(file)
     }
 
     /// Declares a numbered family: `declare` is called with `In1`, `In2`, … and the index from 0.
@@ -117,7 +132,7 @@ impl<'a> Creator<'a> {
         T: Clone + Serialize + DeserializeOwned + Send + Sync + 'static,
     {
         self.check_count(name, 1)?;
-        let cell = (self.first_cell + self.made.cells.len()) as u32;
+        let cell = (self.site.first_cell + self.made.cells.len()) as u32;
         self.made.cells.push(Box::new(Cell(initial)));
         self.made.interface.memories.push((name.to_owned(), TypeId::of::<T>()));
         Ok(Memory { cell, owner: self.owner(), value: PhantomData })
@@ -125,7 +140,7 @@ impl<'a> Creator<'a> {
 
     /// Shares a value that never changes. `T` may be a trait object. Resource names are global.
     pub fn publish<T: ?Sized + Send + Sync + 'static>(&mut self, name: &str, value: Arc<T>) {
-        self.made.publications.push(Publication::constant(name, self.name, value));
+        self.made.publications.push(Publication::constant(name, self.site.name, value));
     }
 
     /// Shares a memory, which this object alone may change, between steps. Readers see it through
@@ -137,7 +152,7 @@ impl<'a> Creator<'a> {
         view: fn(&M) -> &T,
     ) -> Result<()> {
         self.check_owner(memory.owner)?;
-        self.made.publications.push(Publication::memory(name, self.name, memory, view));
+        self.made.publications.push(Publication::memory(name, self.site.name, memory, view));
         Ok(())
     }
 
@@ -167,11 +182,11 @@ impl<'a> Creator<'a> {
     }
 
     fn owner(&self) -> Owner {
-        Owner::new(self.id)
+        Owner::new(self.site.id)
     }
 
     fn check_owner(&self, owner: Owner) -> Result<()> {
-        if owner.may_be(|| self.id) { Ok(()) } else { Err(foreign()) }
+        if owner.may_be(|| self.site.id) { Ok(()) } else { Err(foreign()) }
     }
 
     fn check_count(&self, name: &str, more: usize) -> Result<()> {
@@ -193,7 +208,7 @@ impl<'a> Creator<'a> {
         if width > self.scalars_left {
             let message = format!(
                 "`{name}`, with a width of {width}, passes the limit of {} scalars a model",
-                self.scalar_limit
+                self.site.scalar_limit
             );
             return Err(Error::new(ErrorKind::Limit, message)
                 .with_help("in a program, `Model::set_scalar_limit` raises the limit"));

@@ -109,7 +109,13 @@ impl<'a> Creator<'a> {
         self.admit(name, width)?;
         let inputs = &mut self.made.interface.inputs;
         let key = InputKey { index: inputs.len() as u32 };
-        inputs.push(InputEntry { name: name.to_owned(), width, kind, default: None });
+        inputs.push(InputEntry {
+            name: name.to_owned(),
+            width,
+            kind,
+            default: None,
+            is_delayed: false,
+        });
         Ok(Input { key, width: T::width(width, width), owner: self.owner() })
     }
 }

@@ -6,7 +6,9 @@ use crate::linalg::all_finite;
 use crate::object::fault::foreign;
 use crate::object::handle::sealed::StateKey;
 use crate::object::interface::{OutputEntry, OutputSource, PairEntry, StateEntry};
-use crate::object::{FixedValue, MassMatrix, Position, State, StateHandle, Value, Velocity};
+use crate::object::{
+    Discrete, FixedValue, MassMatrix, Position, State, StateHandle, Value, Velocity,
+};
 use crate::registry::{Declaration, Dimensions, ErrorControl, Policy};
 
 impl Creator<'_> {
@@ -34,6 +36,28 @@ impl Creator<'_> {
         let declaration = Declaration::new(Dimensions::vector(initial.len()));
         let declaration = declaration.with_derivative(Dimensions::vector(rate_width));
         self.add_state(name, initial, declaration.with_policy(policy))
+    }
+
+    /// Declares a state that holds its value between events. Unlike memory, it is a signal: the
+    /// model can give it an initial value, and the host can read and write it.
+    pub fn discrete<T: FixedValue<Rate = T>>(
+        &mut self,
+        name: &str,
+        initial: T,
+    ) -> Result<Discrete<T>> {
+        let mut scalars = vec![0.0; T::LEN];
+        // A fixed size always fits.
+        let _ = T::store(initial, &mut scalars);
+        let State::<T> { key, width, owner } =
+            self.add_state(name, &scalars, T::declaration().discrete())?;
+        Ok(Discrete { key, width, owner })
+    }
+
+    /// Declares a discrete state whose width is chosen at run time.
+    pub fn discrete_slice(&mut self, name: &str, initial: &[f64]) -> Result<Discrete<[f64]>> {
+        let declaration = Declaration::new(Dimensions::vector(initial.len())).discrete();
+        let State::<[f64]> { key, width, owner } = self.add_state(name, initial, declaration)?;
+        Ok(Discrete { key, width, owner })
     }
 
     /// Makes two states a position and its velocity, with a constant mass.

@@ -174,7 +174,8 @@ impl Blocks {
 impl Interface {
     /// Everything that a hook writes, with the call that writes it and where.
     pub fn jacobian_rows(&self) -> impl Iterator<Item = (Row, Target, Range<usize>)> {
-        let states = self.states.iter().enumerate();
+        let states =
+            self.states.iter().enumerate().filter(|(_, state)| !state.declaration.is_discrete());
         let states =
             states.filter(|(index, _)| self.pairs.iter().all(|pair| pair.position != *index));
         let outputs =
@@ -205,6 +206,12 @@ impl Interface {
         groups.chain([(Target::Ode, self.rate_len())]).filter(|(_, width)| *width > 0)
     }
 
+    /// Whether one of the object's columns is a discrete state's. Nothing is differentiated by those.
+    pub fn is_discrete_column(&self, column: usize) -> bool {
+        let state = self.states.get(self.states.partition_point(|state| state.rates.end <= column));
+        state.is_some_and(|state| state.declaration.is_discrete())
+    }
+
     /// What a call has declared that it reads.
     pub fn reads(&self, target: Target) -> Vec<Column> {
         let (states, inputs) = match target {
@@ -220,6 +227,7 @@ impl Interface {
         };
         states
             .into_iter()
+            .filter(|&state| !self.states[state].declaration.is_discrete())
             .map(Column::State)
             .chain(inputs.into_iter().map(Column::Input))
             .chain([Column::Time])

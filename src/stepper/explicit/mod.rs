@@ -7,6 +7,8 @@ mod fehlberg;
 mod scheme;
 mod tableau;
 
+use serde::{Deserialize, Serialize};
+
 use std::sync::{Arc, LazyLock};
 
 use scheme::{Estimate, Scheme, Schemes};
@@ -17,6 +19,7 @@ use super::{Capabilities, Problem, Stepper, Trial, Verdict};
 use crate::archive::Archive;
 use crate::error::Result;
 use crate::linalg::Sum;
+use crate::stepper::settings::serde_by_settings;
 
 /// An explicit Runge-Kutta method.
 ///
@@ -31,6 +34,7 @@ pub struct ExplicitRk {
     dense_terms: Vec<(usize, f64)>,
     has_dense_rates: bool,
     warns_of_stiffness: bool,
+    is_stock: bool,
     control: StepControl,
 }
 
@@ -47,7 +51,7 @@ macro_rules! stock_methods {
 impl ExplicitRk {
     /// The method of a tableau of your own.
     pub fn new(tableau: Tableau) -> Self {
-        Self::with_schemes(Schemes::new(tableau))
+        Self { is_stock: false, ..Self::with_schemes(Schemes::new(tableau)) }
     }
 
     stock_methods! {
@@ -78,6 +82,7 @@ impl ExplicitRk {
             dense_terms: Vec::new(),
             has_dense_rates: false,
             warns_of_stiffness: true,
+            is_stock: true,
             control: StepControl::default(),
         }
     }
@@ -108,6 +113,37 @@ fn error_of(estimate: &Estimate, problem: &mut Problem, vectors: &[Vec<f64>]) ->
     let plain = if estimate.plain.is_empty() { 0.0 } else { norm(&estimate.plain) };
     if blended > plain || blended.is_nan() { blended } else { plain }
 }
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum Settings {
+    Method(String),
+    Tableau(Tableau),
+}
+
+serde_by_settings!(
+    ExplicitRk,
+    Settings,
+    |method| match method.is_stock {
+        true => Settings::Method(method.name().to_owned()),
+        false => Settings::Tableau(method.schemes.tableau.clone()),
+    },
+    |settings| match settings {
+        Settings::Tableau(tableau) => Ok(Self::new(tableau)),
+        Settings::Method(name) => {
+            let stock = [
+                Self::euler,
+                Self::heun,
+                Self::rk4,
+                Self::rkf45,
+                Self::rkf78,
+                Self::dopri5,
+                Self::dop853,
+            ];
+            super::methods::pick(stock.map(|make| make()), &name)
+        }
+    },
+);
 
 impl Stepper for ExplicitRk {
     fn name(&self) -> &str {
@@ -178,13 +214,13 @@ impl Stepper for ExplicitRk {
         Archive::new(&self.control)
     }
 
-    fn load(&mut self, history: &Archive) -> Result<()> {
+    fn load(&mut self, _: &Problem, history: &Archive) -> Result<()> {
         self.control = history.read()?;
         Ok(())
     }
 
     fn settings(&self) -> Option<Archive> {
-        Archive::new(&self.schemes.tableau).ok()
+        Archive::new(self).ok()
     }
 }
 

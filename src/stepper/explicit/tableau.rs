@@ -1,9 +1,10 @@
 //! The coefficients of an explicit Runge-Kutta method.
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use crate::error::{Error, ErrorKind, Result};
 use crate::stepper::order::{HIGHEST_ORDER, order_of};
+use crate::stepper::settings::serde_by_settings;
 
 /// A Butcher tableau, checked against the order conditions.
 ///
@@ -17,13 +18,15 @@ use crate::stepper::order::{HIGHEST_ORDER, order_of};
 /// let stepper = ExplicitRk::new(tableau);
 /// # Ok::<(), simobject::Error>(())
 /// ```
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Tableau {
     pub(super) name: String,
     pub(super) order: u32,
     /// One for each stage, the first empty.
     pub(super) rows: Vec<Vec<f64>>,
     pub(super) weights: Vec<f64>,
+    /// The order and weights of the embedded method, as they were given.
+    pub(super) embedded: Option<(u32, Vec<f64>)>,
     /// Weights of the error. One past the stages is that of the rate at the step's end.
     pub(super) error: Option<Vec<f64>>,
     /// Weights of two cruder errors, which give fine² / √(fine² + coarse² / 100).
@@ -35,6 +38,32 @@ pub struct Tableau {
     /// Weights of the terms that dense output adds to the cubic.
     pub(super) dense_weights: Vec<Vec<f64>>,
 }
+
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Entries {
+    name: String,
+    order: u32,
+    rows: Vec<Vec<f64>>,
+    weights: Vec<f64>,
+    embedded: Option<(u32, Vec<f64>)>,
+}
+
+serde_by_settings!(
+    Tableau,
+    Entries,
+    |tableau| {
+        let Tableau { name, order, rows, weights, embedded, .. } = tableau.clone();
+        Entries { name, order, rows: rows[1..].to_vec(), weights, embedded }
+    },
+    |Entries { name, order, rows, weights, embedded }| {
+        let tableau =
+            Self::new(&name, order, &rows.iter().map(Vec::as_slice).collect::<Vec<_>>(), &weights)?;
+        embedded
+            .into_iter()
+            .try_fold(tableau, |tableau, (order, weights)| tableau.with_embedded(order, &weights))
+    },
+);
 
 fn invalid(name: &str, problem: String) -> Error {
     Error::new(ErrorKind::InvalidSetting, format!("the tableau `{name}` {problem}"))
@@ -104,6 +133,7 @@ impl Tableau {
             order,
             rows: std::iter::once(Vec::new()).chain(rows.iter().map(|row| row.to_vec())).collect(),
             weights: weights.to_vec(),
+            embedded: None,
             error: None,
             blend: None,
             error_power: 0,
@@ -114,7 +144,12 @@ impl Tableau {
 
     pub(super) fn with_trusted_embedded(self, order: u32, weights: &[f64]) -> Self {
         let error = Some(self.difference_from(weights));
-        Self { error, error_power: order.min(self.order) + 1, ..self }
+        Self {
+            error,
+            embedded: Some((order, weights.to_vec())),
+            error_power: order.min(self.order) + 1,
+            ..self
+        }
     }
 
     /// The main weights less these.

@@ -9,6 +9,7 @@ use super::newton::{Newton, NewtonSettings, Progress};
 use crate::archive::Archive;
 use crate::error::Result;
 use crate::linalg::Sum;
+use crate::stepper::settings::serde_by_settings;
 use crate::stepper::{Capabilities, Problem, Stepper, Trial, Verdict};
 
 /// 1, 1 + 1/2, 1 + 1/2 + 1/3, …
@@ -175,6 +176,23 @@ impl Bdf {
     }
 }
 
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Settings {
+    max_order: Option<usize>,
+    #[serde(default)]
+    newton: NewtonSettings,
+}
+
+serde_by_settings!(
+    Bdf,
+    Settings,
+    |method| Settings { max_order: Some(method.max_order), newton: method.newton.settings },
+    |settings| Self::new()
+        .with_newton(settings.newton)
+        .with_max_order(settings.max_order.unwrap_or(HIGHEST_ORDER)),
+);
+
 impl Stepper for Bdf {
     fn name(&self) -> &str {
         "bdf"
@@ -261,16 +279,24 @@ impl Stepper for Bdf {
     }
 
     fn save(&self) -> Result<Archive> {
-        Archive::new(&(self.newton.history, &self.history, self.course, self.starter.save()?))
+        let starter = self.course.is_starting.then(|| self.starter.save()).transpose()?;
+        Archive::new(&(self.newton.history, &self.history, self.course, starter))
     }
 
-    fn load(&mut self, history: &Archive) -> Result<()> {
-        let starter;
-        (self.newton.history, self.history, self.course, starter) = history.read()?;
-        self.starter.load(&starter)
+    fn load(&mut self, problem: &Problem, history: &Archive) -> Result<()> {
+        let (newton, differences, course, starter): (_, Differences, Course, Option<Archive>) =
+            history.read()?;
+        let orders = [differences.order, course.next_order, course.order_used.unwrap_or(0)];
+        let is_sound =
+            orders.iter().all(|&order| order + usize::from(course.is_starting) <= self.max_order)
+                && course.is_starting == starter.is_some();
+        problem.check_loaded(is_sound, &differences.vectors)?;
+        (self.newton.history, self.history, self.course) = (newton, differences, course);
+        self.starter.restart(problem);
+        starter.map_or(Ok(()), |starter| self.starter.load(problem, &starter))
     }
 
     fn settings(&self) -> Option<Archive> {
-        Archive::new(&(self.max_order, self.newton.settings)).ok()
+        Archive::new(self).ok()
     }
 }

@@ -1,11 +1,14 @@
 //! One driver for the diagonally implicit Runge-Kutta methods.
 
+use serde::{Deserialize, Serialize};
+
 use super::dirk_tableau::{self, DirkTableau, Estimate};
 use super::newton::{Newton, NewtonSettings, Progress};
 use crate::archive::Archive;
 use crate::error::Result;
 use crate::linalg::Sum;
 use crate::stepper::control::StepControl;
+use crate::stepper::settings::serde_by_settings;
 use crate::stepper::{Capabilities, Problem, Stepper, Trial, Verdict};
 
 /// The part of the tolerance that Newton may leave in a stage.
@@ -153,6 +156,24 @@ impl DiagonallyImplicit {
     }
 }
 
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Settings {
+    method: String,
+    #[serde(default)]
+    newton: NewtonSettings,
+}
+
+serde_by_settings!(
+    DiagonallyImplicit,
+    Settings,
+    |method| Settings { method: method.name().to_owned(), newton: method.newton.settings },
+    |settings| {
+        let stock = [Self::euler(), Self::trapezoidal(), Self::esdirk()];
+        Ok(crate::stepper::methods::pick(stock, &settings.method)?.with_newton(settings.newton))
+    },
+);
+
 impl Stepper for DiagonallyImplicit {
     fn name(&self) -> &str {
         self.tableau.name
@@ -230,13 +251,13 @@ impl Stepper for DiagonallyImplicit {
         ))
     }
 
-    fn load(&mut self, history: &Archive) -> Result<()> {
+    fn load(&mut self, problem: &Problem, history: &Archive) -> Result<()> {
         (self.newton.history, self.control, self.has_carried_rate, self.carried_rate) =
             history.read()?;
-        Ok(())
+        problem.check_loaded(true, [&self.carried_rate])
     }
 
     fn settings(&self) -> Option<Archive> {
-        Archive::new(&(self.tableau.name, self.newton.settings)).ok()
+        Archive::new(self).ok()
     }
 }

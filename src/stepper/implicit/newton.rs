@@ -22,7 +22,7 @@ pub enum JacobianUpdate {
 
 /// The settings of Newton's method, which every implicit stepper has.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
+#[serde(default, deny_unknown_fields)]
 pub struct NewtonSettings {
     max_iterations: u32,
     jacobian_update: JacobianUpdate,

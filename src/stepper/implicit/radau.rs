@@ -6,6 +6,7 @@ use crate::archive::Archive;
 use crate::error::Result;
 use crate::linalg::Sum;
 use crate::stepper::control::StepControl;
+use crate::stepper::settings::{OnlyNewton, serde_by_settings};
 use crate::stepper::{Capabilities, Problem, Stepper, Trial, Verdict};
 
 const NODES: [f64; 3] = [0.15505102572168222, 0.6449489742783178, 1.0];
@@ -77,6 +78,11 @@ impl Radau5 {
     pub fn with_newton(mut self, settings: NewtonSettings) -> Self {
         self.newton.settings = settings;
         self
+    }
+
+    /// The same settings, without the buffers.
+    pub(in crate::stepper) fn unused(&self) -> Self {
+        Self::new().with_newton(self.newton.settings)
     }
 
     /// Extends the last step's polynomial, unless this step reaches far beyond it.
@@ -154,6 +160,13 @@ impl Radau5 {
     }
 }
 
+serde_by_settings!(
+    Radau5,
+    OnlyNewton,
+    |method| OnlyNewton { newton: method.newton.settings },
+    |settings| { Ok(Self::new().with_newton(settings.newton)) }
+);
+
 impl Stepper for Radau5 {
     fn name(&self) -> &str {
         "radau5"
@@ -207,12 +220,12 @@ impl Stepper for Radau5 {
         Archive::new(&(self.newton.history, self.control, self.last_size, &self.last_stages))
     }
 
-    fn load(&mut self, history: &Archive) -> Result<()> {
+    fn load(&mut self, problem: &Problem, history: &Archive) -> Result<()> {
         (self.newton.history, self.control, self.last_size, self.last_stages) = history.read()?;
-        Ok(())
+        problem.check_loaded(true, &self.last_stages)
     }
 
     fn settings(&self) -> Option<Archive> {
-        Archive::new(&self.newton.settings).ok()
+        Archive::new(self).ok()
     }
 }

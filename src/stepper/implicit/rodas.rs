@@ -1,10 +1,13 @@
 //! Steinebach's Rosenbrock method Rodas5P (BIT Numer. Math. 63, 2023), in Hairer and Wanner's
 //! transformed variables.
 
+use serde::{Deserialize, Serialize};
+
 use crate::archive::Archive;
 use crate::error::Result;
 use crate::linalg::Sum;
 use crate::stepper::control::StepControl;
+use crate::stepper::settings::serde_by_settings;
 use crate::stepper::{Capabilities, Problem, Stepper, Trial, Verdict};
 
 const GAMMA: f64 = 0.21193756319429014;
@@ -95,6 +98,12 @@ impl Rodas {
     }
 }
 
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Settings {}
+
+serde_by_settings!(Rodas, Settings, |_| Settings {}, |_| Ok(Self::new()));
+
 impl Stepper for Rodas {
     fn name(&self) -> &str {
         "rodas"
@@ -173,12 +182,12 @@ impl Stepper for Rodas {
         Archive::new(&self.control)
     }
 
-    fn load(&mut self, history: &Archive) -> Result<()> {
+    fn load(&mut self, _: &Problem, history: &Archive) -> Result<()> {
         self.control = history.read()?;
         Ok(())
     }
 
     fn settings(&self) -> Option<Archive> {
-        Archive::new(&()).ok()
+        Archive::new(self).ok()
     }
 }

@@ -408,12 +408,15 @@ impl Stepper for Hht {
         Archive::new(&self.history)
     }
 
-    fn load(&mut self, history: &Archive) -> Result<()> {
+    fn load(&mut self, problem: &Problem, history: &Archive) -> Result<()> {
         self.history = history.read()?;
-        Ok(())
+        problem.check_loaded(
+            [self.history.unknowns.len(), self.history.change.len()] == [self.work.len(); 2],
+            [],
+        )
     }
 
     fn settings(&self) -> Option<Archive> {
-        Archive::new(&self.settings).ok()
+        Archive::new(self).ok()
     }
 }

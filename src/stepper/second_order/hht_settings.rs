@@ -1,12 +1,14 @@
 //! The settings of HHT. The defaults are those of Project Chrono's `ChTimestepperHHT`.
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::Hht;
 use crate::error::{Error, Number, Result, positive_setting};
 use crate::stepper::JacobianUpdate;
+use crate::stepper::settings::serde_by_settings;
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
 pub(super) struct Settings {
     pub is_newmark: bool,
     pub alpha: f64,
@@ -31,8 +33,8 @@ impl Default for Settings {
         Self {
             is_newmark: false,
             alpha: -0.2,
-            gamma: 0.7,
-            beta: 0.36,
+            gamma: 0.5 + 0.2,
+            beta: 0.25 * ((1.0 + 0.2) * (1.0 + 0.2)),
             max_iterations: 6,
             relative_tolerance: 1e-4,
             state_tolerance: 1e-10,
@@ -48,6 +50,23 @@ impl Default for Settings {
         }
     }
 }
+
+serde_by_settings!(Hht, Settings, |method| method.settings, |settings| {
+    let mut method = Self::new();
+    method.settings = settings;
+    match settings.is_newmark {
+        true => method.settings.alpha = Self::newmark(settings.gamma, settings.beta)?.alpha(),
+        false => method = method.with_alpha(settings.alpha)?,
+    }
+    method
+        .with_newton_tolerances(
+            settings.relative_tolerance,
+            settings.state_tolerance,
+            settings.multiplier_tolerance,
+        )?
+        .with_step_factors(settings.increase_factor, settings.decrease_factor)?
+        .with_min_step(settings.min_step)
+});
 
 fn require(name: &str, value: f64, holds: bool, range: &str) -> Result<()> {
     if holds && value.is_finite() {

@@ -1,12 +1,13 @@
 //! Implicit methods cut to one linear solve a step, for real time. They need a fixed step.
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use crate::archive::Archive;
 use crate::error::{Result, positive_setting};
+use crate::stepper::settings::serde_by_settings;
 use crate::stepper::{Capabilities, Problem, Stepper, Trial, Verdict};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Method {
     Euler,
     ProjectedEuler,
@@ -80,6 +81,27 @@ impl Linearized {
     }
 }
 
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Settings {
+    method: String,
+    recovery_speed: Option<f64>,
+}
+
+serde_by_settings!(
+    Linearized,
+    Settings,
+    |method| Settings {
+        method: method.name().to_owned(),
+        recovery_speed: Some(method.recovery_speed)
+    },
+    |settings| {
+        let stock = [Self::implicit_euler(), Self::projected_implicit_euler(), Self::trapezoidal()];
+        let method = crate::stepper::methods::pick(stock, &settings.method)?;
+        settings.recovery_speed.into_iter().try_fold(method, Self::with_recovery_speed)
+    },
+);
+
 impl Stepper for Linearized {
     fn name(&self) -> &str {
         match self.method {
@@ -149,11 +171,11 @@ impl Stepper for Linearized {
         Archive::new(&())
     }
 
-    fn load(&mut self, history: &Archive) -> Result<()> {
+    fn load(&mut self, _: &Problem, history: &Archive) -> Result<()> {
         history.read()
     }
 
     fn settings(&self) -> Option<Archive> {
-        Archive::new(&(self.method, self.recovery_speed)).ok()
+        Archive::new(self).ok()
     }
 }

@@ -1,12 +1,13 @@
 //! Explicit methods that move positions and velocities differently. They need a fixed step.
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use crate::archive::Archive;
 use crate::error::Result;
+use crate::stepper::settings::serde_by_settings;
 use crate::stepper::{Capabilities, Problem, Stepper, Trial, Verdict};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Method {
     SecondOrderEuler,
     SemiImplicitEuler,
@@ -51,6 +52,22 @@ impl Splitting {
         }
     }
 }
+
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Settings {
+    method: String,
+}
+
+serde_by_settings!(
+    Splitting,
+    Settings,
+    |method| Settings { method: method.name().to_owned() },
+    |settings| {
+        let stock = [Self::second_order_euler(), Self::semi_implicit_euler(), Self::leapfrog()];
+        crate::stepper::methods::pick(stock, &settings.method)
+    }
+);
 
 impl Stepper for Splitting {
     fn name(&self) -> &str {
@@ -113,12 +130,12 @@ impl Stepper for Splitting {
         Archive::new(&(self.has_end_rate, &self.end_rate))
     }
 
-    fn load(&mut self, history: &Archive) -> Result<()> {
+    fn load(&mut self, problem: &Problem, history: &Archive) -> Result<()> {
         (self.has_end_rate, self.end_rate) = history.read()?;
-        Ok(())
+        problem.check_loaded(true, [&self.end_rate])
     }
 
     fn settings(&self) -> Option<Archive> {
-        Archive::new(&self.method).ok()
+        Archive::new(self).ok()
     }
 }

@@ -3,7 +3,7 @@
 use crate::error::{Error, ErrorKind, Result};
 
 /// Text cut to a length that suits a message.
-pub(super) fn excerpt(text: &str) -> String {
+pub(crate) fn excerpt(text: &str) -> String {
     let shown: String =
         text.chars().take(60).map(|c| if c.is_control() { ' ' } else { c }).collect();
     if text.chars().nth(60).is_some() { format!("`{shown}…`") } else { format!("`{shown}`") }
@@ -18,7 +18,7 @@ fn not_a(what: &str, text: &str) -> Error {
 }
 
 /// Says so in the help if a comma between two digits may have been meant as a decimal point.
-pub(super) fn note_decimal_comma(error: Error, text: &str) -> Error {
+pub(crate) fn note_decimal_comma(error: Error, text: &str) -> Error {
     let has_one = text
         .as_bytes()
         .windows(3)
@@ -32,7 +32,7 @@ pub(super) fn note_decimal_comma(error: Error, text: &str) -> Error {
 }
 
 /// A number, which is infinite only if it says `Inf`.
-pub(super) fn number(text: &str) -> Result<f64> {
+pub(crate) fn number(text: &str) -> Result<f64> {
     let text = text.trim();
     // Fortran's exponent letter, and the minus sign of typeset text.
     let parsed =
@@ -51,7 +51,7 @@ pub(super) fn number(text: &str) -> Result<f64> {
 }
 
 /// A whole number, which may also be written `3.0` or `1e3`.
-pub(super) fn integer<T: TryFrom<i128>>(text: &str) -> Result<T> {
+pub(crate) fn integer<T: TryFrom<i128>>(text: &str) -> Result<T> {
     let text = text.trim();
     let whole = match text.parse::<i128>() {
         Ok(whole) => whole,
@@ -64,7 +64,7 @@ pub(super) fn integer<T: TryFrom<i128>>(text: &str) -> Result<T> {
     T::try_from(whole).map_err(|_| not_a(range, text))
 }
 
-pub(super) fn boolean(text: &str) -> Result<bool> {
+pub(crate) fn boolean(text: &str) -> Result<bool> {
     match text.trim().to_ascii_lowercase().as_str() {
         "true" | "1" => Ok(true),
         "false" | "0" => Ok(false),
@@ -73,7 +73,7 @@ pub(super) fn boolean(text: &str) -> Result<bool> {
 }
 
 /// The items of a vector or a matrix, column by column, as the engine and nalgebra store them.
-pub(super) fn items_by_column(text: &str) -> Result<Vec<&str>> {
+pub(crate) fn items_by_column(text: &str) -> Result<Vec<&str>> {
     let rows: Vec<Vec<&str>> = rows(text).map(|row| row.split(',').collect()).collect();
     let width = rows.first().map_or(0, Vec::len);
     if rows.iter().any(|row| row.len() != width) {
@@ -82,10 +82,10 @@ pub(super) fn items_by_column(text: &str) -> Result<Vec<&str>> {
     Ok((0..width).flat_map(|column| rows.iter().map(move |row| row[column])).collect())
 }
 
-pub(super) fn rows(text: &str) -> impl Iterator<Item = &str> {
+pub(crate) fn rows(text: &str) -> impl Iterator<Item = &str> {
     text.trim().split_terminator(';')
 }
 
-pub(super) fn numbers(text: &str) -> Result<Vec<f64>> {
+pub(crate) fn numbers(text: &str) -> Result<Vec<f64>> {
     items_by_column(text)?.into_iter().map(number).collect()
 }

@@ -1,5 +1,7 @@
 //! Streams samples as CSV.
 
+mod resume;
+
 use std::fs::File;
 use std::io::Write;
 use std::path::Path;
@@ -22,7 +24,12 @@ pub struct Csv<W: Write + Send + 'static> {
     destination: String,
     columns: Columns,
     rows: Vec<u8>,
+    chunk: usize,
+    /// Given the header, it readies an old file and says whether that has it already.
+    reopen: Option<Reopen<W>>,
 }
+
+type Reopen<W> = Box<dyn FnOnce(&mut W, &[u8]) -> Result<bool> + Send>;
 
 impl Csv<File> {
     /// Creates or overwrites a file.
@@ -44,6 +51,8 @@ impl<W: Write + Send + 'static> Csv<W> {
             destination: "the CSV".to_owned(),
             columns: Columns::default(),
             rows: Vec::new(),
+            chunk: CHUNK,
+            reopen: None,
         }
     }
 
@@ -51,6 +60,13 @@ impl<W: Write + Send + 'static> Csv<W> {
     #[must_use]
     pub fn columns(mut self, names: impl IntoIterator<Item = impl Into<String>>) -> Self {
         self.columns = Columns::named(names);
+        self
+    }
+
+    /// Passes each row on at once, for a reader that follows a run in real time.
+    #[must_use]
+    pub fn unbuffered(mut self) -> Self {
+        self.chunk = 0;
         self
     }
 
@@ -87,6 +103,14 @@ impl<W: Write + Send + 'static> Observer for Csv<W> {
             }
         }
         self.rows.push(b'\n');
+        if let (Some(reopen), Some(writer)) = (self.reopen.take(), &mut self.writer) {
+            let has_header = reopen(writer, &self.rows);
+            if !matches!(has_header, Ok(false)) {
+                self.rows.clear();
+            }
+            has_header
+                .map_err(|error| error.within(format!("cannot go on with {}", self.destination)))?;
+        }
         self.pass_on()
     }
 
@@ -98,7 +122,7 @@ impl<W: Write + Send + 'static> Observer for Csv<W> {
             }
         }
         self.rows.push(b'\n');
-        if self.rows.len() >= CHUNK {
+        if self.rows.len() >= self.chunk {
             self.pass_on()?;
         }
         Ok(Flow::Continue)

@@ -9,7 +9,7 @@ use crate::error::{Error, ErrorKind, Location, Result};
 
 const LARGEST_FILE: u64 = 256 << 20;
 
-pub(super) struct Source {
+pub(crate) struct Source {
     pub name: String,
     pub text: String,
 }
@@ -22,7 +22,8 @@ fn check_size(name: &str, size: u64) -> Result<()> {
 }
 
 impl Source {
-    pub fn load(path: &Path) -> Result<Self> {
+    /// `legacy` is the encoding of a file that declares none and is not UTF-8.
+    pub fn load(path: &Path, legacy: &'static Encoding) -> Result<Self> {
         let name = path.display().to_string();
         let cannot_read =
             |error: std::io::Error| Error::from(error).within(format!("cannot read `{name}`"));
@@ -31,10 +32,10 @@ impl Source {
         // A pipe or a device has no size to go by.
         let mut bytes = Vec::new();
         file.take(LARGEST_FILE + 1).read_to_end(&mut bytes).map_err(cannot_read)?;
-        Self::decode(&name, &bytes)
+        Self::decode(&name, &bytes, legacy)
     }
 
-    pub fn decode(name: &str, bytes: &[u8]) -> Result<Self> {
+    pub fn decode(name: &str, bytes: &[u8], legacy: &'static Encoding) -> Result<Self> {
         check_size(name, bytes.len() as u64)?;
         let (encoding, bom) = match (Encoding::for_bom(bytes), bytes) {
             (Some(found), _) => found,
@@ -43,7 +44,7 @@ impl Source {
             // Editors convert a file to UTF-8 and leave its declaration. Text in a legacy encoding
             // is all but never valid UTF-8, so what is valid is taken as such.
             (None, _) if str::from_utf8(bytes).is_ok() => (UTF_8, 0),
-            (None, _) => (declared_encoding(bytes).unwrap_or(UTF_8), 0),
+            (None, _) => (declared_encoding(bytes).unwrap_or(legacy), 0),
         };
         let (text, had_errors) = encoding.decode_without_bom_handling(&bytes[bom..]);
         let source = Self { name: name.to_owned(), text: text.into_owned() };

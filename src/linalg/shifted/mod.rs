@@ -3,6 +3,10 @@
 //! Such a row gives xₚ = (rₚ + xᵥ) / shift. Putting that into the others halves a mechanical system:
 //! what is factored is shift · M − J_v − J_p / shift.
 
+mod saved;
+
+pub(crate) use saved::SavedMatrix;
+
 use super::scalar::Scalar;
 use super::{Complex, Lists, Lu};
 

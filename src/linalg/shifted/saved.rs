@@ -1,0 +1,71 @@
+//! A matrix and its factors in a checkpoint. Only values and pivots are kept, and factored anew.
+
+use serde::{Deserialize, Serialize};
+
+use super::{Factors, Matrices, Shifted};
+use crate::linalg::Complex;
+use crate::linalg::scalar::Scalar;
+use crate::linalg::sparse::Pivots;
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+struct SavedFactors<T> {
+    shift: T,
+    values: Vec<T>,
+    pivots: Option<Pivots>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct SavedMatrix {
+    parts: Vec<[f64; 3]>,
+    products: Vec<f64>,
+    real: SavedFactors<f64>,
+    complex: Option<SavedFactors<Complex>>,
+}
+
+impl<T: Scalar> Factors<T> {
+    fn save(&self) -> SavedFactors<T> {
+        SavedFactors { shift: self.shift, values: self.values.clone(), pivots: self.lu.pivots() }
+    }
+
+    fn restore(&mut self, matrices: &Matrices, saved: &SavedFactors<T>) -> bool {
+        saved.values.len() == self.values.len() && {
+            self.shift = saved.shift;
+            self.values.copy_from_slice(&saved.values);
+            self.lu.restore(&matrices.columns, &self.values, saved.pivots.as_ref())
+        }
+    }
+}
+
+impl Shifted {
+    pub fn save(&self) -> SavedMatrix {
+        let Matrices { parts, mass, coupling, .. } = &self.matrices;
+        SavedMatrix {
+            parts: parts.clone(),
+            products: mass.entries.iter().chain(&coupling.entries).map(|entry| entry.2).collect(),
+            real: self.real.save(),
+            complex: self.complex.as_ref().map(Factors::save),
+        }
+    }
+
+    /// False if it was saved from another pattern.
+    pub fn restore(&mut self, saved: &SavedMatrix) -> bool {
+        self.forget_pivots();
+        let Matrices { parts, mass, coupling, .. } = &mut self.matrices;
+        if (saved.parts.len(), saved.products.len())
+            != (parts.len(), mass.entries.len() + coupling.entries.len())
+        {
+            return false;
+        }
+        parts.copy_from_slice(&saved.parts);
+        mass.entries
+            .iter_mut()
+            .chain(&mut coupling.entries)
+            .zip(&saved.products)
+            .for_each(|(entry, value)| entry.2 = *value);
+        self.real.restore(&self.matrices, &saved.real)
+            && saved.complex.as_ref().is_none_or(|saved| {
+                let (matrices, factors) = self.complex_factors();
+                factors.restore(matrices, saved)
+            })
+    }
+}

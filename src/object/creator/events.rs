@@ -1,0 +1,101 @@
+//! Declaring guards, conditions and timers.
+
+use super::Creator;
+use crate::error::{Error, ErrorKind, Number, Result};
+use crate::linalg::Progression;
+use crate::object::fault::foreign;
+use crate::object::handle::sealed::TriggerKey;
+use crate::object::interface::{TimerEntry, TriggerEntry};
+use crate::object::{Clockwork, Condition, Crossing, Guard, Input, Timer, Timetable, Value};
+
+impl Creator<'_> {
+    /// Declares a zero crossing, whose value the `guards` hook writes.
+    ///
+    /// It fires where it reaches zero in this direction, or when a jump takes it across. Starting
+    /// at zero is no crossing.
+    pub fn guard(&mut self, name: &str, crossing: Crossing) -> Result<Guard<f64>> {
+        let offset = self.add_trigger(name, 1, Some(crossing))?;
+        Ok(Guard { key: TriggerKey { offset }, width: (), owner: self.owner() })
+    }
+
+    /// Declares several zero crossings under one name.
+    pub fn guard_slice(
+        &mut self,
+        name: &str,
+        width: usize,
+        crossing: Crossing,
+    ) -> Result<Guard<[f64]>> {
+        let offset = self.add_trigger(name, width, Some(crossing))?;
+        Ok(Guard {
+            key: TriggerKey { offset },
+            width: <[f64]>::width(width, width),
+            owner: self.owner(),
+        })
+    }
+
+    /// Declares a condition, which the `guards` hook checks. It fires at the start and after each
+    /// step or jump at which it holds.
+    pub fn condition(&mut self, name: &str) -> Result<Condition> {
+        Ok(Condition { offset: self.add_trigger(name, 1, None)?, owner: self.owner() })
+    }
+
+    /// Declares a timer that fires at `offset + k · period`, for k from 0. An offset of less than a
+    /// period is only a phase, so that a run which starts before time 0 has ticks too.
+    pub fn periodic_timer(&mut self, name: &str, period: f64, offset: f64) -> Result<Timer> {
+        if !(period > 0.0 && period.is_finite() && offset.is_finite()) {
+            let [period, offset] = [period, offset].map(Number);
+            let message = format!(
+                "the timer `{name}` needs a positive period and a finite offset, not {period} and {offset}"
+            );
+            return Err(Error::new(ErrorKind::InvalidParameter, message).with_item(name));
+        }
+        self.add_timer(name, Timetable::Every(Progression::new(offset, period)))
+    }
+
+    /// Declares a timer that fires at these times, in any order. There may be none, for one that
+    /// hooks [`schedule`](crate::object::Boundary::schedule).
+    ///
+    /// A source with edges declares them with this, and needs no `event` hook.
+    pub fn timer(&mut self, name: &str, times: &[f64]) -> Result<Timer> {
+        if times.iter().any(|time| time.is_nan()) {
+            let message = format!("a time of the timer `{name}` is NaN");
+            return Err(Error::new(ErrorKind::InvalidParameter, message).with_item(name));
+        }
+        let mut times = times.to_vec();
+        times.sort_by(f64::total_cmp);
+        self.add_timer(name, Timetable::At(times))
+    }
+
+    /// Makes the `event` hook read an input's value from before any handler ran at that time. A
+    /// cycle of objects with periodic timers needs one such input.
+    pub fn set_delayed<T: Value + ?Sized>(&mut self, input: Input<T>) -> Result<()> {
+        self.check_owner(input.owner)?;
+        self.made
+            .interface
+            .inputs
+            .get_mut(input.key.index as usize)
+            .ok_or_else(foreign)?
+            .is_delayed = true;
+        Ok(())
+    }
+
+    fn add_trigger(&mut self, name: &str, width: usize, crossing: Option<Crossing>) -> Result<u32> {
+        self.admit(name, width)?;
+        let offset = self.made.interface.trigger_len();
+        self.made.interface.triggers.push(TriggerEntry {
+            name: name.into(),
+            crossing,
+            scalars: offset..offset + width,
+        });
+        Ok(offset as u32)
+    }
+
+    fn add_timer(&mut self, name: &str, timetable: Timetable) -> Result<Timer> {
+        self.admit(name, 1)?;
+        let is_periodic = matches!(timetable, Timetable::Every(_));
+        let index = (self.site.first_timer + self.made.timers.len()) as u32;
+        self.made.interface.timers.push(TimerEntry { name: name.into(), is_periodic });
+        self.made.timers.push(Clockwork::new(timetable));
+        Ok(Timer { index, owner: self.owner() })
+    }
+}

@@ -1,0 +1,56 @@
+//! What the `guards` hook writes to.
+
+use super::handle::Owner;
+use super::writer::Writer;
+use super::{Guard, Value};
+
+/// What a guard holds until it is written: a NaN that no arithmetic gives.
+pub(crate) const UNWATCHED: f64 = f64::from_bits(0x7ff8_0000_00ff_00ff);
+
+/// The direction in which a guard passes through zero.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Crossing {
+    /// From negative to zero or positive.
+    Rising,
+    /// From positive to zero or negative.
+    Falling,
+    /// Both. When the handler turns the motion round, the way back through zero is an event too.
+    Either,
+}
+
+/// A handle to something that is checked at the start and after each step, without root finding.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Condition {
+    pub(super) offset: u32,
+    pub(super) owner: Owner,
+}
+
+/// Receives the values of an object's guards and conditions.
+///
+/// A guard that is not written is not watched, and starts afresh when it is written again.
+pub struct Guards<'a> {
+    pub(super) writer: Writer<'a>,
+}
+
+impl Guards<'_> {
+    /// Writes a guard's value.
+    #[inline]
+    pub fn set(&mut self, guard: Guard<f64>, value: f64) {
+        self.slice(guard)[0] = value;
+    }
+
+    /// A guard's scalars, to write in place. Each is watched by itself.
+    #[inline]
+    pub fn slice<T: Value + ?Sized>(&mut self, guard: Guard<T>) -> &mut [f64] {
+        self.writer.reporter.check_owner(guard.owner);
+        self.writer.slice(guard.key.offset, guard.width())
+    }
+
+    /// Says whether a condition holds. One that is not written does not.
+    #[inline]
+    pub fn check(&mut self, condition: Condition, holds: bool) {
+        self.writer.reporter.check_owner(condition.owner);
+        self.writer.slice(condition.offset, 1)[0] = f64::from(holds);
+    }
+}

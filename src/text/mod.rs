@@ -1,0 +1,7 @@
+//! Text as people save it: encodings, numbers and tables.
+
+pub(crate) mod number;
+pub(crate) mod source;
+mod table;
+
+pub use table::DataTable;
