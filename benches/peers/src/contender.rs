@@ -1,0 +1,78 @@
+//! Which solver tries which method on each workload.
+
+use std::fmt;
+
+use clap::ValueEnum;
+
+use crate::workload::Workload;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
+pub enum Solver {
+    Ours,
+    /// Ours, with every Jacobian hook ignored.
+    NoHooks,
+    Diffsol,
+    #[value(name = "ode_solvers")]
+    OdeSolvers,
+    Cvode,
+    Chrono,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Contender {
+    pub solver: Solver,
+    pub method: &'static str,
+}
+
+impl Solver {
+    pub fn is_peer(self) -> bool {
+        !matches!(self, Self::Ours | Self::NoHooks)
+    }
+
+    /// The likely fastest comes first, since its time caps the others'.
+    fn methods(self, workload: Workload) -> &'static [&'static str] {
+        use Workload::*;
+        match (self, workload) {
+            (Self::Ours, Rober | Hires | Vdpol) => &["rodas", "radau5", "bdf", "esdirk", "auto"],
+            (Self::Ours, Plei) => &["dop853", "rkf78", "dopri5", "rkf45", "auto"],
+            (Self::Ours, Brusselator) => &["bdf", "radau5", "esdirk", "rodas", "auto"],
+            (Self::Ours, SoftChain) => {
+                &["dopri5", "dop853", "rkf45", "rkf78", "radau5", "rodas", "bdf", "auto"]
+            }
+            (Self::Ours, StiffChain | Net) => &["radau5", "rodas", "esdirk", "bdf", "hht", "auto"],
+            (Self::NoHooks, StiffChain | Net) => &["radau5", "rodas", "esdirk", "bdf"],
+            (Self::Ours | Self::Chrono, Links10 | Links100 | Links1000) => {
+                &["hht-automatic", "hht-every-step"]
+            }
+            (Self::Diffsol, Rober | Hires | Vdpol) => &["bdf", "esdirk34", "tr-bdf2"],
+            (Self::Diffsol, Plei) => &["tsit45", "tsit45-faer"],
+            (Self::Diffsol, SoftChain) => &["tsit45", "tsit45-faer", "bdf-faer"],
+            (Self::Diffsol, Brusselator | StiffChain | Net) => {
+                &["bdf-faer", "esdirk34-faer", "tr-bdf2-faer"]
+            }
+            (Self::OdeSolvers, Plei) => &["dop853", "dopri5"],
+            (Self::Cvode, Rober | Hires | Vdpol) => &["bdf-dense"],
+            (Self::Cvode, Plei) => &["adams"],
+            (Self::Cvode, Brusselator | Net) => &["bdf-klu"],
+            (Self::Cvode, SoftChain) => &["adams", "bdf-klu", "bdf-band"],
+            (Self::Cvode, StiffChain) => &["bdf-klu", "bdf-band"],
+            _ => &[],
+        }
+    }
+
+    pub fn contenders(self, workload: Workload) -> impl Iterator<Item = Contender> {
+        self.methods(workload).iter().map(move |method| Contender { solver: self, method })
+    }
+}
+
+impl fmt::Display for Solver {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.pad(self.to_possible_value().ok_or(fmt::Error)?.get_name())
+    }
+}
+
+impl fmt::Display for Contender {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.pad(&format!("{} {}", self.solver, self.method))
+    }
+}
