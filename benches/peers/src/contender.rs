@@ -39,7 +39,10 @@ impl Solver {
             (Self::Ours, SoftChain) => {
                 &["dopri5", "dop853", "rkf45", "rkf78", "radau5", "rodas", "bdf", "auto"]
             }
-            (Self::Ours, StiffChain | Net) => &["radau5", "rodas", "esdirk", "bdf", "hht", "auto"],
+            (Self::Ours, StiffChain) => {
+                &["radau5", "rodas", "esdirk", "bdf", "hht", "dopri5", "rkf45", "auto"]
+            }
+            (Self::Ours, Net) => &["radau5", "rodas", "esdirk", "bdf", "hht", "auto"],
             (Self::NoHooks, StiffChain | Net) => &["radau5", "rodas", "esdirk", "bdf"],
             (Self::Ours | Self::Chrono, Links10 | Links100 | Links1000) => {
                 &["hht-automatic", "hht-every-step"]
@@ -47,9 +50,9 @@ impl Solver {
             (Self::Diffsol, Rober | Hires | Vdpol) => &["bdf", "esdirk34", "tr-bdf2"],
             (Self::Diffsol, Plei) => &["tsit45", "tsit45-faer"],
             (Self::Diffsol, SoftChain) => &["tsit45", "tsit45-faer", "bdf-faer"],
-            (Self::Diffsol, Brusselator | StiffChain | Net) => {
-                &["bdf-faer", "esdirk34-faer", "tr-bdf2-faer"]
-            }
+            // The chain is only so stiff that short explicit steps can still win.
+            (Self::Diffsol, StiffChain) => &["tsit45-faer", "bdf-faer", "esdirk34-faer"],
+            (Self::Diffsol, Brusselator | Net) => &["bdf-faer", "esdirk34-faer", "tr-bdf2-faer"],
             (Self::OdeSolvers, Plei) => &["dop853", "dopri5"],
             (Self::Cvode, Rober | Hires | Vdpol) => &["bdf-dense"],
             (Self::Cvode, Plei) => &["adams"],

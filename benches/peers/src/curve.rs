@@ -6,7 +6,7 @@ use crate::contender::Contender;
 use crate::statistics::{least, median};
 use crate::workload::Goal;
 
-/// At a fixed step, a run counts if its error is at most this many times its solver's least.
+/// At a fixed step, a run counts if its error is at most this many times the floor.
 const FIXED_STEP_SLACK: f64 = 1.5;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -28,7 +28,7 @@ impl Run {
 pub struct Curve {
     pub contender: Contender,
     pub runs: Vec<Run>,
-    /// The least error of any of this solver's methods.
+    /// The least error that every solver reaches with one of its methods.
     pub error_floor: f64,
 }
 

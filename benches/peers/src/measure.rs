@@ -82,10 +82,11 @@ impl Measurement {
 
     fn add(&mut self, contender: Contender, runs: Vec<Run>) {
         self.curves.push(Curve { contender, runs, error_floor: 0.0 });
-        let floor = least(self.of(contender.solver).filter_map(Curve::least_error));
-        for curve in self.curves.iter_mut().filter(|own| own.contender.solver == contender.solver) {
-            curve.error_floor = floor.unwrap_or_default();
-        }
+        let floors = Solver::value_variants()
+            .iter()
+            .filter_map(|&solver| least(self.of(solver).filter_map(Curve::least_error)));
+        let floor = floors.fold(0.0, f64::max);
+        self.curves.iter_mut().for_each(|curve| curve.error_floor = floor);
     }
 
     /// A solver's first method gets the whole `limit`, and so does `auto`, which has its own target.
@@ -118,7 +119,7 @@ impl Measurement {
 impl Trials<'_> {
     fn tolerances(&self) -> Vec<f64> {
         if self.workload.links().is_some() {
-            return vec![1.0, 1e-2, 1e-4, 1e-6];
+            return vec![10.0, 1.0, 1e-1, 1e-2, 1e-4, 1e-6];
         }
         let per_decade = self.options.tolerances_per_decade(self.workload);
         let exponents =

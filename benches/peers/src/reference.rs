@@ -11,7 +11,6 @@ use crate::runner::Runner;
 use crate::store;
 use crate::workload::Workload;
 
-const TOLERANCE: f64 = 1e-12;
 /// The reference is trusted if one at ten times its tolerance is this near: a tenth of the
 /// tightest error that is compared.
 const AGREEMENT: f64 = 1e-7;
@@ -22,18 +21,20 @@ pub fn reference(workload: Workload, runner: &Runner) -> Result<Vec<f64>> {
         Workload::Hires => return Ok(Hires::REFERENCE.to_vec()),
         Workload::Vdpol => return Ok(Vdpol::REFERENCE.to_vec()),
         Workload::Plei => return Ok(Plei::REFERENCE.to_vec()),
-        Workload::Brusselator | Workload::StiffChain | Workload::Net => {
-            if runner.has(Solver::Cvode) {
-                (Solver::Cvode, "bdf-klu")
-            } else {
-                (Solver::Diffsol, "bdf-faer")
-            }
-        }
-        _ => (Solver::Diffsol, "tsit45"),
+        Workload::Brusselator if runner.has(Solver::Cvode) => (Solver::Cvode, "bdf-klu"),
+        Workload::Brusselator => (Solver::Diffsol, "bdf-faer"),
+        // On stiff springs an explicit method's steps are so short that it is all but exact, while
+        // BDF crawls at tolerances near the rounding error of the forces.
+        _ => (Solver::Diffsol, "tsit45-faer"),
+    };
+    let tolerance = match workload {
+        Workload::Net => 1e-10,
+        Workload::StiffChain => 1e-11,
+        _ => 1e-12,
     };
     let peer = Contender { solver, method };
-    let tight = end_state(workload, peer, TOLERANCE, runner)?;
-    let doubt = workload.error(&end_state(workload, peer, 10.0 * TOLERANCE, runner)?, &tight);
+    let tight = end_state(workload, peer, tolerance, runner)?;
+    let doubt = workload.error(&end_state(workload, peer, 10.0 * tolerance, runner)?, &tight);
     ensure!(doubt < AGREEMENT, "the reference of {workload} is uncertain by {doubt:.1e}");
     Ok(tight)
 }

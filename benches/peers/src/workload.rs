@@ -35,8 +35,8 @@ pub enum Workload {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Goal {
     Error(f64),
-    /// At a fixed step the error cannot be chosen, so Newton's method need only be tight enough
-    /// not to spoil it.
+    /// At a fixed step the error cannot be chosen. Newton's method must be tight enough to match
+    /// the best that the less accurate solver can do.
     FixedStep,
 }
 
