@@ -53,7 +53,9 @@ pub fn plot(measurement: &Measurement, folder: &Path) -> Result<()> {
         .y_label_formatter(&|&seconds| duration(seconds))
         .draw()?;
     for (index, curve) in curves.iter().enumerate() {
-        let (colour, is_peer) = (Palette99::pick(index), curve.contender.solver.is_peer());
+        // Steps of the golden ratio keep neighbouring hues apart, however many curves there are.
+        let colour = HSLColor((0.618 * index as f64).fract(), 0.85, 0.38);
+        let is_peer = curve.contender.solver.is_peer();
         let line = colour.stroke_width(if is_peer { 1 } else { 2 });
         let mark = if is_peer { line } else { colour.filled() };
         chart.draw_series(LineSeries::new(points(curve), line))?;
