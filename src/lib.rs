@@ -36,6 +36,7 @@ pub mod object;
 pub mod output;
 pub mod registry;
 pub mod scenario;
+pub mod scene;
 pub mod stepper;
 mod text;
 
