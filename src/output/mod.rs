@@ -1,10 +1,18 @@
 //! Observers that keep what a run produces.
 
 mod csv;
+#[cfg(feature = "plot")]
+mod plot;
 mod recording;
+mod viewer;
 
 pub use csv::Csv;
+#[cfg(feature = "plot")]
+pub use plot::{Panel, Plot};
 pub use recording::Recording;
+pub use viewer::View;
+#[cfg(feature = "cli")]
+pub use viewer::{Live, LiveControl};
 
 use crate::engine::{Signal, Signals};
 use crate::error::Result;

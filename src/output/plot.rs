@@ -1,0 +1,150 @@
+//! Plots of plain series against time, as SVG.
+
+mod axis;
+mod draw;
+#[cfg(test)]
+mod tests;
+
+use std::path::Path;
+
+use super::Recording;
+use crate::error::{Error, ErrorKind, Number, Result};
+
+/// Panels that share a time axis.
+///
+/// A value that is NaN or infinite leaves a gap. Of more samples than can be seen, each pixel's
+/// highest and lowest are drawn, so no peak is lost.
+///
+/// ```
+/// use simobject::output::{Panel, Plot};
+///
+/// let times = [0.0, 1.0, 2.0];
+/// let depth = Panel::new("Depth (m)").line("measured", &times, &[3.0, 4.5, 4.0])?;
+/// let svg = Plot::new().title("Trial 7").panel(depth).to_svg()?;
+/// assert!(svg.contains("Depth (m)"));
+/// # Ok::<(), simobject::Error>(())
+/// ```
+#[derive(Clone, Debug, Default)]
+pub struct Plot {
+    title: String,
+    panels: Vec<Panel>,
+}
+
+impl Plot {
+    /// A plot without panels.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// A panel for each recorded signal, with a line for each of its scalars.
+    pub fn from_recording(recording: &Recording) -> Result<Self> {
+        let panel = |name| {
+            let width = recording.samples(name)?.next().map_or(0, <[f64]>::len);
+            (0..width).try_fold(Panel::new(name), |panel, index| {
+                let label = if width == 1 { String::new() } else { format!("[{index}]") };
+                panel.line(label, recording.times(), &recording.series(name, index)?)
+            })
+        };
+        Ok(Self { panels: recording.names().map(panel).collect::<Result<_>>()?, ..Self::new() })
+    }
+
+    /// Sets the heading above the panels.
+    #[must_use]
+    pub fn title(mut self, title: impl Into<String>) -> Self {
+        self.title = title.into();
+        self
+    }
+
+    /// Adds a panel. Up to four stand in one column, and more in two or three.
+    #[must_use]
+    pub fn panel(mut self, panel: Panel) -> Self {
+        self.panels.push(panel);
+        self
+    }
+
+    /// The text of an SVG file.
+    pub fn to_svg(&self) -> Result<String> {
+        draw::svg(self)
+            .map_err(|error| Error::new(ErrorKind::Io, format!("cannot draw the plot: {error}")))
+    }
+
+    /// Creates or overwrites an SVG file.
+    pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
+        std::fs::write(&path, self.to_svg()?).map_err(|error| {
+            Error::from(error).within(format!("cannot write `{}`", path.as_ref().display()))
+        })
+    }
+}
+
+/// Lines and bands that share a vertical axis.
+#[derive(Clone, Debug)]
+pub struct Panel {
+    title: String,
+    series: Vec<Series>,
+}
+
+#[derive(Clone, Debug)]
+struct Series {
+    label: String,
+    times: Vec<f64>,
+    centre: Vec<f64>,
+    /// The lower and upper edges.
+    band: Option<[Vec<f64>; 2]>,
+}
+
+impl Panel {
+    /// An empty panel.
+    pub fn new(title: impl Into<String>) -> Self {
+        Self { title: title.into(), series: Vec::new() }
+    }
+
+    /// Adds a line, with a value for each time. An empty label stays out of the legend.
+    pub fn line(self, label: impl Into<String>, times: &[f64], values: &[f64]) -> Result<Self> {
+        let (times, centre) = (times.to_vec(), values.to_vec());
+        self.with(Series { label: label.into(), times, centre, band: None })
+    }
+
+    /// Adds a shaded band with a line along it, such as an ensemble's quantiles and median.
+    pub fn band(
+        self,
+        label: impl Into<String>,
+        times: &[f64],
+        lower: &[f64],
+        centre: &[f64],
+        upper: &[f64],
+    ) -> Result<Self> {
+        let band = Some([lower.to_vec(), upper.to_vec()]);
+        self.with(Series { label: label.into(), times: times.into(), centre: centre.into(), band })
+    }
+
+    fn with(mut self, series: Series) -> Result<Self> {
+        series.check().map_err(|error| error.within(format!("in the panel `{}`", self.title)))?;
+        self.series.push(series);
+        Ok(self)
+    }
+}
+
+impl Series {
+    fn curves(&self) -> impl Iterator<Item = &Vec<f64>> {
+        self.band.iter().flatten().chain([&self.centre])
+    }
+
+    fn check(&self) -> Result<()> {
+        let count = self.times.len();
+        if let Some(curve) = self.curves().find(|curve| curve.len() != count) {
+            let message = format!("a series has {count} times but {} values", curve.len());
+            return Err(Error::new(ErrorKind::WidthMismatch, message)
+                .with_help("give a value for each time; NaN leaves a gap"));
+        }
+        let mut latest = f64::NEG_INFINITY;
+        for (index, &time) in self.times.iter().enumerate() {
+            if !time.is_finite() || time < latest {
+                let message = format!("time {index} of a series is {}", Number(time));
+                return Err(Error::new(ErrorKind::InvalidValue, message)
+                    .with_help("times must be finite and must not decrease"));
+            }
+            latest = time;
+        }
+        Ok(())
+    }
+}

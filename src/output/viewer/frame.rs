@@ -1,0 +1,70 @@
+//! Coded frames, and their bytes as `web/reel.js` reads them.
+
+use super::capture::Snapshot;
+use super::codec::History;
+
+/// A jump in time decodes at most this many frames.
+const KEY_PERIOD: usize = 100;
+
+/// One instant of a run. The bounds and signals are plain, since the page needs them all at once.
+#[derive(Clone, Debug)]
+pub(super) struct Frame {
+    pub time: f64,
+    /// Whether it can be decoded without the frames before it.
+    pub is_key: bool,
+    bounds: [[f64; 3]; 2],
+    signals: Box<[f64]>,
+    code: Box<[u8]>,
+}
+
+impl Frame {
+    /// What it takes in memory, which is a little more than it takes written.
+    pub fn size(&self) -> usize {
+        size_of::<Self>() + size_of_val(&*self.signals) + self.code.len()
+    }
+
+    pub fn write(&self, bytes: &mut Vec<u8>) {
+        bytes.push(self.is_key.into());
+        let numbers = [&[self.time], self.bounds.as_flattened(), &self.signals];
+        bytes.extend(numbers.into_iter().flatten().flat_map(|number| number.to_le_bytes()));
+        write_counted(&self.code, bytes);
+    }
+
+    /// Undoes the coding. `history` must have seen every frame since the last key.
+    pub fn decode(&self, history: &mut History) -> Snapshot {
+        if self.is_key {
+            *history = History::default();
+        }
+        let tracks = history.decode(&self.code).clone();
+        Snapshot { time: self.time, bounds: self.bounds, signals: self.signals.to_vec(), tracks }
+    }
+}
+
+pub(super) fn write_counted(content: &[u8], bytes: &mut Vec<u8>) {
+    bytes.extend((content.len() as u32).to_le_bytes());
+    bytes.extend(content);
+}
+
+/// Codes snapshots one after another. A new one starts with a key frame.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Coder {
+    history: History,
+    count: usize,
+}
+
+impl Coder {
+    pub fn code(&mut self, snapshot: &Snapshot) -> Frame {
+        let is_key = self.count.is_multiple_of(KEY_PERIOD);
+        if is_key {
+            self.history = History::default();
+        }
+        self.count += 1;
+        Frame {
+            time: snapshot.time,
+            is_key,
+            bounds: snapshot.bounds,
+            signals: snapshot.signals.as_slice().into(),
+            code: self.history.encode(&snapshot.tracks).into(),
+        }
+    }
+}

@@ -1,0 +1,168 @@
+//! The observer that serves a page while the run goes on.
+
+mod feed;
+mod server;
+#[cfg(test)]
+mod tests;
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use super::capture::Capture;
+use super::frame::Coder;
+use super::page::{Heading, page};
+use super::subject::Subject;
+use crate::engine::{Flow, Observer, Sample, Signals};
+use crate::error::Result;
+use crate::output::Columns;
+use crate::scene::Scene;
+use feed::{Feed, Status};
+use server::Server;
+
+/// Serves the page of a [`View`](super::View) on 127.0.0.1 while the run goes on.
+///
+/// It never waits for a browser: one that falls behind skips frames. The page's Stop button makes
+/// it return [`Flow::Stop`] until the engine is reset. Pausing and pacing are up to the loop that
+/// advances the engine, which asks a [`LiveControl`].
+///
+/// Only a request with the secret in [`url`](Self::url) is answered, and none from another web
+/// site. Dropping the observer ends the server, after up to a second for an open page to fetch
+/// the last frames.
+///
+/// ```no_run
+/// # use simobject::{output::Live, prelude::*};
+/// # let mut engine = Engine::builder(Model::new()).build()?;
+/// let live = Live::bind(0)?;
+/// println!("open {}", live.url());
+/// let control = live.control();
+/// engine.observe(OutputTimes::every(1.0 / 30.0), live)?;
+/// while engine.advance_to(engine.time() + 0.1)? != Outcome::Stopped {
+///     while control.is_paused() {
+///         std::thread::sleep(std::time::Duration::from_millis(20));
+///     }
+/// }
+/// # Ok::<(), Error>(())
+/// ```
+pub struct Live {
+    server: Server,
+    sender: Sender,
+    subject: Subject,
+}
+
+impl Live {
+    /// Starts to listen on this port, or on any free one for 0.
+    pub fn bind(port: u16) -> Result<Self> {
+        let sender = Sender::default();
+        let server = Server::start(port, Arc::clone(&sender.feed))?;
+        Ok(Self { server, sender, subject: Subject::new("Simulation".into()) })
+    }
+
+    /// Plots these signals, in this order, and not the first eight of up to six scalars.
+    #[must_use]
+    pub fn columns(mut self, names: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        self.subject.columns = Columns::named(names);
+        self
+    }
+
+    /// Sets the page's title.
+    #[must_use]
+    pub fn title(mut self, title: impl Into<String>) -> Self {
+        self.subject.title = title.into();
+        self
+    }
+
+    /// The address to open once the observer is attached. Whoever has it can stop the run.
+    pub fn url(&self) -> &str {
+        &self.server.url
+    }
+
+    /// A handle on the page's buttons, to keep when the engine takes the observer.
+    pub fn control(&self) -> LiveControl {
+        LiveControl(Arc::clone(&self.sender.feed))
+    }
+
+    fn open(&mut self, heading: &Heading) {
+        self.sender.feed.lock().page = Some(page(&heading.to_bytes(true)).into());
+    }
+}
+
+impl Observer for Live {
+    fn start(&mut self, signals: &Signals) -> Result<()> {
+        self.subject.resolve(signals)?;
+        self.open(&self.subject.heading());
+        Ok(())
+    }
+
+    fn observe(&mut self, sample: &Sample) -> Result<Flow> {
+        let (scene, values) = self.subject.read(sample)?;
+        Ok(self.sender.send(sample.time(), scene, values))
+    }
+
+    fn reset(&mut self) {
+        let mut state = self.sender.feed.lock();
+        if state.status == Status::Stopped {
+            state.status = Status::Running;
+        }
+    }
+}
+
+impl Drop for Live {
+    fn drop(&mut self) {
+        self.sender.feed.end(Duration::from_secs(1));
+    }
+}
+
+impl std::fmt::Debug for Live {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Live").finish_non_exhaustive()
+    }
+}
+
+/// The state of a [`Live`] page's buttons. Clones share it.
+#[derive(Clone)]
+pub struct LiveControl(Arc<Feed>);
+
+impl LiveControl {
+    /// Whether the run should wait. Stopping ends a pause, and so does dropping the observer.
+    pub fn is_paused(&self) -> bool {
+        self.0.lock().status == Status::Paused
+    }
+
+    /// Whether the run was told to stop.
+    pub fn is_stopped(&self) -> bool {
+        self.0.lock().status == Status::Stopped
+    }
+
+    /// Pauses or resumes, as the page's button does.
+    pub fn set_paused(&self, paused: bool) {
+        self.0.request(if paused { Status::Paused } else { Status::Running });
+    }
+}
+
+impl std::fmt::Debug for LiveControl {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_tuple("LiveControl").field(&self.0.lock().status).finish()
+    }
+}
+
+/// The simulation thread's end of the feed.
+#[derive(Default)]
+struct Sender {
+    feed: Arc<Feed>,
+    capture: Capture,
+    coder: Coder,
+}
+
+impl Sender {
+    fn send(&mut self, time: f64, scene: Option<&Scene>, signals: &[f64]) -> Flow {
+        // The page drops its frames from this time on, so the next must not build on them.
+        if time <= self.capture.latest.time {
+            self.coder = Coder::default();
+        }
+        self.capture.take(time, scene, signals);
+        let frame = self.coder.code(&self.capture.latest);
+        let mut state = self.feed.lock();
+        state.push(frame);
+        if state.status == Status::Stopped { Flow::Stop } else { Flow::Continue }
+    }
+}

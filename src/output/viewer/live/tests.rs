@@ -1,0 +1,123 @@
+use std::io::{Read, Write};
+use std::net::TcpStream;
+use std::time::Instant;
+
+use super::*;
+use crate::engine::{Engine, Outcome, OutputTimes};
+use crate::library::Clock;
+use crate::model::Model;
+use crate::output::viewer::fixtures;
+
+struct Client {
+    host: String,
+    token: String,
+}
+
+impl Client {
+    fn of(live: &Live) -> Self {
+        let parts: Vec<&str> = live.url().split('/').collect();
+        Self { host: parts[2].into(), token: parts[3].into() }
+    }
+
+    /// Sends the head of a request, with `TOKEN` and `HOST` filled in.
+    fn send(&self, head: &str) -> TcpStream {
+        let head = head.replace("TOKEN", &self.token).replace("HOST", &self.host);
+        let mut stream = TcpStream::connect(&self.host).unwrap();
+        stream.set_read_timeout(Some(Duration::from_secs(20))).unwrap();
+        write!(stream, "{head}\r\nConnection: close\r\n\r\n").unwrap();
+        stream
+    }
+
+    fn ask(&self, head: &str) -> String {
+        let mut reply = Vec::new();
+        self.send(head).read_to_end(&mut reply).unwrap();
+        String::from_utf8_lossy(&reply).into()
+    }
+}
+
+#[test]
+fn the_buttons_pause_and_stop_an_engine() {
+    let mut model = Model::new();
+    model.add::<Clock>("clock", ()).unwrap();
+    let mut engine = Engine::builder(model).build().unwrap();
+    let live = Live::bind(0).unwrap();
+    let (client, control) = (Client::of(&live), live.control());
+    engine.observe(OutputTimes::every(0.5), live).unwrap();
+    let page = client.ask("GET /TOKEN/ HTTP/1.1\r\nHost: HOST");
+    assert!(page.contains("<!doctype html>") && page.contains("frame-ancestors 'none'"));
+    assert!(!page.contains("Access-Control"));
+
+    client.ask("POST /TOKEN/pause HTTP/1.1\r\nHost: HOST\r\nOrigin: http://HOST");
+    assert!(control.is_paused());
+    client.ask("POST /TOKEN/stop HTTP/1.1\r\nHost: HOST");
+    client.ask("POST /TOKEN/resume HTTP/1.1\r\nHost: HOST");
+    assert!(control.is_stopped() && !control.is_paused());
+    assert_eq!(engine.advance_to(9.0).unwrap(), Outcome::Stopped);
+}
+
+#[test]
+fn other_sites_can_neither_read_nor_control() {
+    let live = Live::bind(0).unwrap();
+    let client = Client::of(&live);
+    assert_ne!(client.token, Client::of(&Live::bind(0).unwrap()).token);
+    let _unanswered = client.send("POST / HTTP/1.1\r\nContent-Length: 999999999999999");
+    for (head, status) in [
+        ("GET / HTTP/1.1\r\nHost: HOST", "403"),
+        ("GET /TOKEN0/frames/0 HTTP/1.1\r\nHost: HOST", "403"),
+        ("GET /TOKEN/frames/0 HTTP/1.1\r\nHost: other.example", "403"),
+        ("GET /TOKEN/frames/0 HTTP/1.1", "403"),
+        ("POST /TOKEN/stop HTTP/1.1\r\nHost: HOST\r\nOrigin: http://other.example", "403"),
+        ("POST /TOKEN/stop HTTP/1.1\r\nHost: HOST\r\nOrigin: null", "403"),
+        ("GET /TOKEN/stop HTTP/1.1\r\nHost: HOST", "404"),
+        ("GET /TOKEN/frames/-1 HTTP/1.1\r\nHost: HOST", "404"),
+    ] {
+        assert_eq!(&client.ask(head)[9..12], status, "{head}");
+    }
+    assert!(!live.control().is_stopped());
+}
+
+#[test]
+fn a_browser_that_never_reads_stalls_nothing() {
+    let mut live = Live::bind(0).unwrap();
+    let client = Client::of(&live);
+    let mut stalled = Vec::new();
+    for frame in 0..1000 {
+        assert_eq!(live.sender.send(frame.into(), None, &[0.0; 5000]), Flow::Continue);
+        assert!(live.sender.feed.lock().size <= feed::BACKLOG);
+        if frame % 400 == 399 {
+            stalled.push(client.send("GET /TOKEN/frames/0 HTTP/1.1\r\nHost: HOST"));
+        }
+    }
+    let (backlog, _) = live.sender.feed.since(0);
+    assert_eq!(backlog[9], 1, "a late page starts at a key frame");
+    client.ask("POST /TOKEN/stop HTTP/1.1\r\nHost: HOST");
+    assert_eq!(live.sender.send(1e3, None, &[0.0; 5000]), Flow::Stop);
+}
+
+#[test]
+fn a_port_in_use_is_an_error_with_a_remedy() {
+    let live = Live::bind(0).unwrap();
+    let port = Client::of(&live).host.split_once(':').unwrap().1.parse().unwrap();
+    assert!(Live::bind(port).unwrap_err().help().unwrap().contains("another port"));
+}
+
+#[test]
+#[ignore = "serves a page until `tests/browser` stops it"]
+fn serve_live_page() {
+    let (mut fixture, mut live) = (fixtures::tow(), Live::bind(0).unwrap());
+    live.open(&fixture.heading);
+    println!("{}", live.url());
+    let (control, start) = (live.control(), Instant::now());
+    let mut time = 0.0;
+    loop {
+        assert!(start.elapsed().as_secs() < 100, "nobody pressed Stop");
+        std::thread::sleep(Duration::from_millis(33));
+        if !control.is_paused() {
+            let signals = fixture.advance_to(time);
+            if live.sender.send(time, Some(&fixture.scene), &signals) == Flow::Stop {
+                return;
+            }
+            time += 1.0 / 30.0;
+        }
+    }
+}

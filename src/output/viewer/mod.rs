@@ -1,0 +1,20 @@
+//! The viewer: a run as one HTML page, in a file or served while it goes on.
+//!
+//! A scene is rounded to tracks of integers (`capture`), each frame is coded against those before
+//! it (`codec`, `frame`), and the modules in `web/` decode and draw them.
+
+mod capture;
+mod codec;
+#[cfg(test)]
+mod fixtures;
+mod frame;
+#[cfg(feature = "cli")]
+mod live;
+mod page;
+mod recorder;
+mod subject;
+mod view;
+
+#[cfg(feature = "cli")]
+pub use live::{Live, LiveControl};
+pub use view::View;

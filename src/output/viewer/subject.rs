@@ -1,0 +1,49 @@
+//! What a page shows of each sample, whether it is recorded or live.
+
+use super::page::Heading;
+use crate::engine::{Sample, Signals};
+use crate::error::Result;
+use crate::output::Columns;
+use crate::scene::Scene;
+
+/// With no signals chosen, this many are plotted, of those no wider than `DEFAULT_WIDEST`.
+const DEFAULT_COUNT: usize = 8;
+const DEFAULT_WIDEST: usize = 6;
+
+#[derive(Debug)]
+pub(super) struct Subject {
+    pub title: String,
+    pub columns: Columns,
+    values: Vec<f64>,
+}
+
+impl Subject {
+    pub fn new(title: String) -> Self {
+        Self { title, columns: Columns::default(), values: Vec::new() }
+    }
+
+    pub fn resolve(&mut self, signals: &Signals) -> Result<()> {
+        self.columns.resolve(signals)?;
+        if self.columns.wanted.is_none() {
+            self.columns.resolved.retain(|(_, signal)| signal.width() <= DEFAULT_WIDEST);
+            self.columns.resolved.truncate(DEFAULT_COUNT);
+        }
+        Ok(())
+    }
+
+    pub fn heading(&self) -> Heading {
+        let signals = self.columns.resolved.iter().map(|(name, it)| (name.clone(), it.width()));
+        Heading { title: self.title.clone(), signals: signals.collect() }
+    }
+
+    /// The scene, and the scalars of the plotted signals.
+    pub fn read<'a>(&'a mut self, sample: &'a Sample) -> Result<(Option<&'a Scene>, &'a [f64])> {
+        self.values.clear();
+        for (_, signal) in &self.columns.resolved {
+            self.values.extend_from_slice(sample.read(*signal)?);
+        }
+        // A sample carries no scene yet.
+        let scene = None;
+        Ok((scene, &self.values))
+    }
+}
