@@ -1,0 +1,54 @@
+// Starts Chromium, and looks at a page as a user would.
+
+import { existsSync } from "node:fs";
+import { delimiter, join } from "node:path";
+import { chromium } from "playwright-core";
+
+export function launch() {
+  const executablePath = process.env.PATH.split(delimiter).map((it) => join(it, "chromium")).find(existsSync);
+  if (!executablePath) throw new Error("`chromium` is not on PATH");
+  const args = ["--disable-gpu", "--enable-unsafe-swiftshader", "--disable-quic", "--disable-background-networking"];
+  return chromium.launch({ executablePath, args });
+}
+
+/** Waits until the page has drawn, and any value held back has come. */
+export async function settle(page) {
+  await page.evaluate(async () => {
+    const frame = () => new Promise(requestAnimationFrame);
+    await frame();
+    await new Promise((resolve) => setTimeout(resolve, 120));
+    await frame();
+    await frame();
+  });
+}
+
+export async function scrub(page, time) {
+  await page.locator("#scrubber").evaluate((scrubber, value) => {
+    scrubber.value = value;
+    scrubber.dispatchEvent(new Event("input"));
+  }, time);
+  await settle(page);
+}
+
+export async function shownTime(page) {
+  return Number((await page.locator(".top.left div").first().textContent()).match(/^Time: (\S+) s$/)[1]);
+}
+
+/** How many pixels of the 3-D view are strongly red, and their centre in parts of its size. */
+export async function redPatch(page) {
+  const png = await page.locator("#view").screenshot({ style: "#hud { opacity: 0 }" });
+  return page.evaluate(async (base64) => {
+    const image = Object.assign(new Image(), { src: `data:image/png;base64,${base64}` });
+    await image.decode();
+    const { width, height } = image;
+    const pen = new OffscreenCanvas(width, height).getContext("2d");
+    pen.drawImage(image, 0, 0);
+    const { data } = pen.getImageData(0, 0, width, height);
+    let [count, x, y] = [0, 0, 0];
+    for (let pixel = 0; pixel < width * height; pixel++) {
+      if (data[4 * pixel] < 90 || data[4 * pixel] < 1.5 * data[4 * pixel + 1]) continue;
+      [count, x, y] = [count + 1, x + (pixel % width), y + pixel / width];
+    }
+    return { count, x: x / count / width, y: y / count / height };
+  }, png.toString("base64"));
+}

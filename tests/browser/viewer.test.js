@@ -1,0 +1,209 @@
+import assert from "node:assert/strict";
+import { statSync } from "node:fs";
+import { join } from "node:path";
+import { after, before, test } from "node:test";
+
+import { launch, redPatch, scrub, settle, shownTime } from "./browser.js";
+import { folder, recordedUrl, startLiveRun, writeRecordedPages } from "./sources.js";
+
+const HOSTILE = "</script><b>bold</b>";
+const [WIDE, TALL] = [{ width: 1280, height: 800 }, { width: 700, height: 900 }];
+
+let browser;
+before(async () => {
+  writeRecordedPages();
+  browser = await launch();
+});
+after(() => browser?.close());
+
+/** Runs `check` on a page, which must log no error and ask for nothing from elsewhere. */
+async function visit(url, check) {
+  const page = await browser.newPage({ viewport: WIDE });
+  const [errors, warnings] = [[], []];
+  page.on("pageerror", (error) => errors.push(error.message));
+  page.on("console", (message) => {
+    if (message.type() === "error" || /INVALID_/.test(message.text())) errors.push(message.text());
+    else if (message.type() === "warning") warnings.push(message.text());
+  });
+  page.on("request", (request) => {
+    if (!request.url().startsWith(url) && !request.url().startsWith("data:")) errors.push(request.url());
+  });
+  try {
+    await page.goto(url);
+    await settle(page);
+    assert.deepEqual(errors, []);
+    await check(page, warnings);
+    assert.deepEqual(errors, []);
+  } finally {
+    await page.close();
+  }
+}
+
+const recorded = (title, name, check) => test(title, () => visit(recordedUrl(name), check));
+const near = (value, expected) => assert.ok(Math.abs(value - expected) < 0.6, `${value} is not ${expected}`);
+const boxOf = (page, selector) => page.locator(selector).first().boundingBox();
+const textsOf = (page, selector) => page.locator(selector).allTextContents();
+
+async function photograph(page, name) {
+  for (const size of [TALL, WIDE]) {
+    await page.setViewportSize(size);
+    await settle(page);
+    await page.screenshot({ path: join(folder, `${name}-${size.width}.png`) });
+    assert.equal(await page.evaluate(() => document.body.scrollWidth), size.width);
+  }
+}
+
+recorded("a shape is drawn, and moves with the scrubber both ways", "hud", async (page) => {
+  const patchAt = (time) => scrub(page, time).then(() => redPatch(page));
+  const [early, late, again] = [await patchAt(1), await patchAt(9), await patchAt(1)];
+  assert.ok(early.count > 2000 && late.count > 2000);
+  assert.ok(late.x - early.x > 0.3, "seen from the east, north is to the right");
+  assert.deepEqual(again, early);
+
+  await page.mouse.move(400, 400);
+  await page.mouse.down();
+  await page.mouse.move(800, 400, { steps: 2 });
+  await page.mouse.up();
+  await settle(page);
+  assert.ok((await redPatch(page)).x > 0.5, "dragging turns the view");
+  await page.click("#fit");
+  await settle(page);
+  assert.deepEqual(await redPatch(page), early);
+});
+
+recorded("it plays, pauses and speeds up, and the plots share its time", "hud", async (page) => {
+  await scrub(page, 2);
+  await page.keyboard.press("ArrowRight");
+  await settle(page);
+  assert.equal(await shownTime(page), 2.03);
+  await page.selectOption("#speed", "50");
+  await page.click("#play");
+  await page.getByText("Time: 10.00 s").waitFor({ timeout: 4000 });
+
+  const chart = await boxOf(page, ".chart");
+  await page.mouse.click(chart.x + chart.width / 2, chart.y + 50);
+  await settle(page);
+  const time = await shownTime(page);
+  assert.ok(time > 3 && time < 6);
+  assert.equal(Number(await page.textContent(".reading")).toFixed(2), time.toFixed(2));
+  assert.ok(Math.abs((await boxOf(page, ".cursor")).x - chart.x - chart.width / 2) < 3);
+});
+
+recorded("the HUD keeps its order, styles, size and limits", "hud", async (page, warnings) => {
+  await scrub(page, 4);
+  await photograph(page, "hud");
+  assert.deepEqual((await textsOf(page, ".top.left div")).slice(0, 3), ["Time: 4.00 s", "first", HOSTILE]);
+  assert.deepEqual(await textsOf(page, ".top.right div"), ["North: 4.000 m"]);
+  const styles = await page.$$eval(".top.left div", (lines) => lines.map((line) => {
+    const { color, fontSize, textOverflow } = getComputedStyle(line);
+    return [color, fontSize, line.scrollWidth > line.clientWidth && textOverflow];
+  }));
+  assert.deepEqual(styles, [
+    ["rgb(255, 255, 255)", "20px", false],
+    ["rgb(255, 225, 79)", "20px", false],
+    ["rgb(79, 227, 255)", "20px", false],
+    ["rgb(255, 95, 87)", "20px", "ellipsis"],
+  ]);
+  assert.equal(await page.$eval(".corner", (box) => getComputedStyle(box).backgroundColor), "rgba(0, 0, 60, 0.6)");
+
+  const [stage, box, line] = await Promise.all(["#stage", ".top.left", ".top.left div"].map((it) => boxOf(page, it)));
+  near(line.x - box.x, 5);
+  near(box.height, 4 * line.height + 10);
+  const [left, right] = [await boxOf(page, ".bottom.left"), await boxOf(page, ".bottom.right")];
+  for (const { x, width } of [box, left]) assert.ok(x + width < stage.width / 2);
+  assert.ok(right.x > stage.width / 2 && left.y >= stage.y + stage.height / 2);
+
+  const rows = page.locator(".bottom.left div");
+  assert.ok((await rows.count()) < 40 && (await rows.first().textContent()) === "row 0");
+  assert.ok((await rows.nth(1).boundingBox()).y < (await rows.first().boundingBox()).y);
+  assert.deepEqual(warnings.filter((it) => it.includes("HUD")).map((it) => /bottom left/.test(it)), [true]);
+});
+
+recorded("a corner's box comes with its text and never shrinks", "hud", async (page) => {
+  await scrub(page, 1);
+  assert.equal(await page.isVisible(".bottom.right"), false);
+  await scrub(page, 4);
+  const { width } = await boxOf(page, ".bottom.right");
+  await scrub(page, 8);
+  assert.deepEqual(await textsOf(page, ".bottom.right div"), ["ok"]);
+  near((await boxOf(page, ".bottom.right")).width, width);
+});
+
+recorded("a value changes at most ten times a second, and ends on the last", "hud", async (page) => {
+  await page.setViewportSize({ width: 500, height: 300 });
+  await scrub(page, 8);
+  await page.evaluate(() => {
+    window.changes = [];
+    const observer = new MutationObserver(() => window.changes.push(performance.now()));
+    observer.observe(document.querySelector(".top.right"), { childList: true, subtree: true });
+  });
+  await page.click("#play");
+  await page.getByText("North: 10.000 m").waitFor();
+  const changes = await page.evaluate(() => window.changes);
+  assert.ok(changes.length > 2 && changes.length <= 2 + (changes.at(-1) - changes[0]) / 100);
+});
+
+recorded("hostile names stay text", "hud", async (page) => {
+  assert.deepEqual([await page.title(), ...(await textsOf(page, "h1, .name, .highlight"))], Array(4).fill(HOSTILE));
+  assert.equal(await page.locator("b").count(), 0);
+});
+
+recorded("the camera stays with a vessel that goes far", "tow", async (page) => {
+  for (const time of [0, 60, 31]) {
+    await scrub(page, time);
+    const { count, x } = await redPatch(page);
+    assert.ok(count > 300 && x > 0.5 && x < 0.95, `${count} pixels at ${x}`);
+  }
+  await photograph(page, "tow");
+});
+
+recorded("a net of a thousand knots is drawn from a page under 30 MB", "net", async (page) => {
+  assert.ok(statSync(join(folder, "net.html")).size < 30e6);
+  await scrub(page, 45);
+  assert.ok((await redPatch(page)).count > 1000);
+  await photograph(page, "net");
+});
+
+recorded("without shapes the plots fill the page", "plots", async (page) => {
+  await scrub(page, 5);
+  assert.equal(await page.isVisible("#stage"), false);
+  const { width, height } = await boxOf(page, "#plots");
+  assert.ok(width === WIDE.width && height > 0.8 * WIDE.height);
+  assert.deepEqual((await textsOf(page, ".reading")).slice(3), ["NaN", "9.81", "NaN", "2.5e-8"]);
+  await photograph(page, "plots");
+});
+
+recorded("a page without frames says so", "empty", async (page) => {
+  assert.match(await page.textContent("#status"), /before its first frame/);
+});
+
+test("a live run is drawn, pauses, resumes and stops", async (context) => {
+  const run = await startLiveRun();
+  context.after(run.kill);
+  await visit(run.url, async (page) => {
+    const status = (text) => page.locator("#status", { hasText: text }).waitFor();
+    const pauseAfter = async (time) => {
+      await status("Live");
+      while ((await shownTime(page)) < time) await settle(page);
+      await page.click("#play");
+      await status("Paused");
+      await page.waitForTimeout(500);
+      await settle(page);
+      return [await shownTime(page), await redPatch(page)];
+    };
+    const [paused, patch] = await pauseAfter(1);
+    await page.waitForTimeout(400);
+    assert.equal(await shownTime(page), paused);
+    await page.screenshot({ path: join(folder, "live.png") });
+    await page.click("#play");
+    const [, later] = await pauseAfter(paused + 1);
+    assert.ok(patch.count > 300 && later.count > 300);
+    assert.notDeepEqual(later, patch);
+
+    await page.click("#stop");
+    await status("Ended");
+    assert.equal(await run.exitCode, 0);
+    await scrub(page, 0.5);
+    assert.equal(await shownTime(page), 0.5);
+  });
+});
