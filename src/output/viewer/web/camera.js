@@ -25,6 +25,7 @@ export class Camera {
   /** The box around the whole run, and half the largest box around one frame. */
   low = [-1, -1, -1]; high = [1, 1, 0]; reach = [1, 1, 1];
   goesFar = false;
+  isLone = false;
   /** @type {number | undefined} */ azimuth;
 
   /** @param {HTMLElement} surface @param {() => void} onChange */

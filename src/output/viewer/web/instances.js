@@ -27,7 +27,7 @@ export function batchesOf(shapes, view, pixelAngle) {
     else translucent.push({ ...batch, depth });
     // A long cable is far thinner than a pixel, and must still be seen.
     const pixel = Math.abs(depth) * pixelAngle;
-    const least = solid === "sphere" ? 3 * pixel : solid === "box" ? 0.01 * pixel : 1.5 * pixel;
+    const least = solid === "sphere" ? 4 * pixel : solid === "box" ? 0.01 * pixel : 1.8 * pixel;
     axes.forEach(([x, y, z], axis) => {
       const length = Math.max(size[axis], axis === 2 && solid !== "sphere" ? 0.01 * pixel : least);
       batch.instances.push(x * length, y * length, z * length);

@@ -9,8 +9,8 @@ import { Plot } from "./plots.js";
 import { Reader, Reel } from "./reel.js";
 import { gridSpacing, Renderer } from "./renderer.js";
 
-/** A live page surveys and plots all its frames again at most this often, in milliseconds. */
-const SURVEY_PERIOD = 150;
+/** A live page draws its plots again at most this often, in milliseconds. */
+const PLOT_PERIOD = 100;
 
 function embeddedData() {
   const text = atob(byId("data", HTMLElement).textContent ?? "");
@@ -30,7 +30,8 @@ const plots = reel.signals.map((signal) => {
   return new Plot(byId("plots", HTMLElement), reel, signal, first, (time) => player.seek(time));
 });
 
-let [isViewStale, isHudStale, hasNewFrames, lastSurvey, lastTick] = [true, true, true, -Infinity, NaN];
+let [isViewStale, isHudStale, arePlotsStale, hasNewFrames] = [true, true, true, true];
+let [lastPlot, lastTick] = [-Infinity, NaN];
 /** @type {Renderer | undefined} */ let renderer;
 /** @type {{frame: import("./reel.js").Frame, picture: import("./picture.js").Picture} | undefined} */ let shown;
 
@@ -61,9 +62,12 @@ function tick(now) {
     if (shown.picture.hasShapes) document.body.classList.add("has-shapes");
     if (shown.picture.rows.length > 1) document.body.classList.add("has-hud");
   }
-  if (hasNewFrames && now - lastSurvey >= SURVEY_PERIOD) {
-    [hasNewFrames, lastSurvey, isViewStale] = [false, now, true];
+  if (hasNewFrames) {
+    [hasNewFrames, arePlotsStale, isViewStale] = [false, true, true];
     camera.survey(reel.frames, shown.picture.shapes.length);
+  }
+  if (arePlotsStale && now - lastPlot >= PLOT_PERIOD) {
+    [arePlotsStale, lastPlot] = [false, now];
     for (const plot of plots) plot.draw();
   }
   if (isViewStale) {

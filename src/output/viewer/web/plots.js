@@ -4,7 +4,7 @@ import { append, brief, matchScreen } from "./dom.js";
 
 const COLOURS = ["#58b0ff", "#ffa94d", "#69db7c", "#f783ac", "#b197fc", "#ffe066"];
 /** The room around the axes, in pixels. The cursor's top and bottom are in `page.css`. */
-const [LEFT, RIGHT, TOP, BOTTOM] = [58, 16, 8, 22];
+const [LEFT, RIGHT, TOP, BOTTOM] = [56, 22, 8, 22];
 
 /** Round numbers in a range, with their labels. @param {number} low @param {number} high @param {number} most */
 function ticks(low, high, most) {
@@ -110,7 +110,7 @@ export class Plot {
       label(tick.label, LEFT - 6, yOf(tick.value), "right");
       pen.fillRect(LEFT, Math.round(yOf(tick.value)), width, 1);
     }
-    for (const tick of ticks(reel.start, reel.end, width / 48)) {
+    for (const tick of ticks(reel.start, reel.end, width / 46)) {
       label(`${tick.label} s`, xOf(tick.value), TOP + height + 12, "center");
       pen.fillRect(Math.round(xOf(tick.value)), TOP, 1, height);
     }

@@ -46,13 +46,14 @@ void main() {
   // The light turns with the camera, so no side is ever left dark.
   vec3 light = normalize(0.55 * camera[2] - 0.45 * camera[0] + vec3(0, 0, -0.75));
   vec3 ambient = mix(vec3(0.10, 0.11, 0.14), vec3(0.30, 0.33, 0.39), 0.5 - 0.5 * normal.z);
-  vec3 lit = pow(colour.rgb, vec3(2.2)) * (ambient + 0.78 * max(dot(normal, light), 0.0));
+  float direct = 0.66 * max(dot(normal, light), 0.0) + 0.2 * max(dot(normal, toEye), 0.0);
+  vec3 lit = pow(colour.rgb, vec3(2.2)) * (ambient + direct);
   float opacity = colour.a;
   if (water.z > 0.0) {
     float grazing = pow(1.0 - min(abs(dot(normal, toEye)), 1.0), 4.0);
     vec3 sun = normalize(vec3(-0.7 * camera[2].xy + 0.3 * camera[0].xy, -0.65));
-    float glint = pow(max(dot(normal, normalize(sun + toEye)), 0.0), 90.0);
-    lit = mix(0.8 * lit, vec3(0.30, 0.48, 0.66), 0.75 * grazing) + 0.22 * glint;
+    float glint = pow(max(dot(normal, normalize(sun + toEye)), 0.0), 140.0);
+    lit = mix(0.8 * lit, vec3(0.30, 0.48, 0.66), 0.75 * grazing) + vec3(0.05, 0.16, 0.24) * glint;
     opacity = mix(opacity, 1.0, 0.4 * grazing);
     opacity *= 1.0 - smoothstep(0.6, 1.0, length((place.xy - water.xy) / water.zw));
   } else {
