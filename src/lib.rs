@@ -59,10 +59,10 @@ pub mod prelude {
         error::{Error, ErrorKind, Result},
         model::Model,
         object::{
-            Boundary, Common, Condition, Constraint, Creator, Crossing, Derivatives, Discrete,
-            FinalSetup, Guard, Guards, Handler, InitialConditions, Input, Jacobian, Level, Memory,
-            Output, Outputs, Pattern, Point, Position, Resource, Setup, SimObject, State, Timer,
-            Velocity,
+            Boundary, Canvas, Common, Condition, Constraint, Creator, Crossing, Derivatives,
+            Diffusion, Discrete, FinalSetup, Guard, Guards, Handler, InitialConditions, Input,
+            Jacobian, Level, Memory, Noise, Output, Outputs, Pattern, Point, Position, Resource,
+            Setup, SimObject, State, Timer, Velocity,
         },
         output::{Csv, Recording},
     };

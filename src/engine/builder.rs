@@ -151,6 +151,7 @@ impl EngineBuilder {
             sampled_at: None,
             restored_at: None,
             events: Events::new(&system.plan),
+            drawing: None,
             effects: Default::default(),
             inventory: Default::default(),
             shadow: Shadow::new(&system.plan.stores),

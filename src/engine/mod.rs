@@ -4,6 +4,7 @@ mod advance;
 mod builder;
 mod checkpoint;
 mod constraints;
+mod drawing;
 mod events;
 mod host;
 mod observer;
@@ -30,7 +31,7 @@ pub use signal::{Signal, SignalName, Signals};
 pub use times::OutputTimes;
 
 use crate::error::Result;
-use crate::model::{HookUsers, Inventory, Model, System, Workspace};
+use crate::model::{Drawing, HookUsers, Inventory, Model, System, Workspace};
 use crate::object::{Effects, Shadow};
 use crate::registry::StateRegistry;
 use crate::stepper::{Integration, Stats, Stepper};
@@ -69,6 +70,8 @@ pub struct Engine {
     restored_at: Option<f64>,
     events: events::Events,
     effects: Effects,
+    /// It is made when something first draws.
+    drawing: Option<Box<Drawing>>,
     /// The names that checkpoints go by. It is made when first needed.
     inventory: OnceCell<Inventory>,
     shadow: Shadow,

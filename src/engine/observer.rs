@@ -6,6 +6,7 @@ use std::marker::PhantomData;
 use super::{Engine, Event, OutputTimes, SignalName, Signals};
 use crate::error::{Error, ErrorKind, Result};
 use crate::linalg::slack;
+use crate::scene::Scene;
 
 /// Whether a run goes on after a sample.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -22,16 +23,22 @@ pub struct Sample<'a> {
     time: f64,
     values: &'a [f64],
     signals: Signals<'a>,
+    pub(super) scene: Option<&'a Scene>,
 }
 
 impl<'a> Sample<'a> {
     pub(super) fn new(time: f64, values: &'a [f64], signals: Signals<'a>) -> Self {
-        Self { time, values, signals }
+        Self { time, values, signals, scene: None }
     }
 
     /// The output time.
     pub fn time(&self) -> f64 {
         self.time
+    }
+
+    /// The shapes and the HUD, for an observer that [`draws`](Observer::draws).
+    pub fn scene(&self) -> Option<&'a Scene> {
+        self.scene
     }
 
     /// A signal's scalars.
@@ -48,6 +55,11 @@ pub trait Observer: Any + Send {
     fn start(&mut self, signals: &Signals) -> Result<()> {
         let _ = signals;
         Ok(())
+    }
+
+    /// Whether its samples need a [`scene`](Sample::scene). No render hook runs for one that does not.
+    fn draws(&self) -> bool {
+        false
     }
 
     /// Called at each of its output times. A sample at the time of an event shows what follows it.

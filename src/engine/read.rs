@@ -2,7 +2,7 @@
 
 use super::{Engine, Signal, SignalName, Signals};
 use crate::error::{Error, Number, Result};
-use crate::model::Workspace;
+use crate::model::{Plan, Workspace};
 use crate::object::SimObject;
 
 impl Engine {
@@ -46,7 +46,23 @@ impl Engine {
 
     /// A signal's scalars at any time inside the last step, from dense output.
     pub fn read_at(&mut self, time: f64, signal: impl SignalName) -> Result<&[f64]> {
-        let (signal, step) = (self.signals().find(signal)?, self.last_step());
+        let signal = self.signals().find(signal)?;
+        if time == self.time() {
+            return self.read(signal);
+        }
+        if self.prepare_probe().time != Some(time) || !self.last_step().contains(&time) {
+            self.look_inside(time, |_, _| Ok(()))?;
+        }
+        Ok(&self.prepare_probe().workspace.values[signal.range()])
+    }
+
+    /// Lends the model, evaluated at a time of the last step with the memory that it had then.
+    pub(super) fn look_inside(
+        &mut self,
+        time: f64,
+        look: impl FnOnce(&Plan, &Workspace) -> Result<()>,
+    ) -> Result<()> {
+        let step = self.last_step();
         if !step.contains(&time) {
             let [time, start, end] = [time, *step.start(), *step.end()].map(Number);
             let problem = format!("is {time}, outside the last step, from {start} to {end}");
@@ -54,16 +70,18 @@ impl Engine {
                 Error::setting("time", problem).with_help("attach a `Recording` to keep more")
             );
         }
-        if time == self.time() {
-            return self.read(signal);
-        }
-        if self.prepare_probe().time != Some(time) {
-            self.swap_memory_of_last_step();
-            let loaded = self.load_probe(time);
-            self.swap_memory_of_last_step();
-            loaded?;
-        }
-        Ok(&self.prepare_probe().workspace.values[signal.range()])
+        let swap = |engine: &mut Self| {
+            if time < engine.time() && engine.shadow.swap(&mut engine.system.plan.stores) {
+                engine.integration.end.forget();
+            }
+        };
+        swap(self);
+        let loaded = self.load_probe(time);
+        let result = loaded.and_then(|()| {
+            self.probe.as_ref().map_or(Ok(()), |probe| look(&self.system.plan, &probe.workspace))
+        });
+        swap(self);
+        result
     }
 
     /// Borrows an object.
@@ -74,12 +92,6 @@ impl Engine {
     pub(super) fn forget_reread(&mut self) {
         if let Some((workspace, _)) = self.reread.take() {
             self.spare.set(Some(workspace));
-        }
-    }
-
-    fn swap_memory_of_last_step(&mut self) {
-        if self.shadow.swap(&mut self.system.plan.stores) {
-            self.integration.end.forget();
         }
     }
 }

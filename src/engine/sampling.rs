@@ -167,10 +167,18 @@ impl Engine {
             _ => &self.system.workspace,
         };
         let signals = Signals { engine: self.id, plan: &self.system.plan };
-        let mut result = Ok(Flow::Continue);
+        let (mut result, mut is_drawn) = (Ok(Flow::Continue), false);
         for attached in self.observers.iter_mut().flatten() {
             let Some(due) = attached.take_due(time, end) else { continue };
-            let flow = attached.observer.observe(&Sample::new(due, &workspace.values, signals));
+            let (mut sample, mut drawn) = (Sample::new(due, &workspace.values, signals), Ok(()));
+            if attached.observer.draws() {
+                let drawing = self.drawing.get_or_insert_default();
+                if !std::mem::replace(&mut is_drawn, true) {
+                    drawn = self.system.plan.draw(due, workspace, drawing);
+                }
+                sample.scene = Some(&drawing.scene);
+            }
+            let flow = drawn.and_then(|()| attached.observer.observe(&sample));
             if matches!(result, Ok(Flow::Continue)) || (result.is_ok() && flow.is_err()) {
                 result = flow;
             }

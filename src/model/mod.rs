@@ -2,6 +2,7 @@
 
 mod assembly;
 mod directory;
+mod drawing;
 mod evaluate;
 mod events;
 mod explain;
@@ -26,6 +27,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 pub(crate) use directory::{Directory, Found, PortRef};
+pub(crate) use drawing::Drawing;
 pub(crate) use evaluate::{System, Workspace};
 pub(crate) use events::{Handlers, Moment};
 pub(crate) use hooks::HookUsers;
@@ -77,6 +79,7 @@ pub struct Model {
     scalars: usize,
     scalar_limit: usize,
     folder: PathBuf,
+    looks: drawing::Looks,
 }
 
 impl Default for Model {
@@ -111,6 +114,7 @@ impl Model {
             scalars: 0,
             scalar_limit: 100_000_000,
             folder: PathBuf::new(),
+            looks: Default::default(),
         }
     }
 

@@ -95,6 +95,7 @@ pub(crate) struct Plan {
     pub geometry: Geometry,
     pub coupling: Coupling,
     pub handlers: Handlers,
+    pub(super) looks: super::drawing::Looks,
     pub folder: std::path::PathBuf,
 }
 
@@ -183,6 +184,7 @@ impl Model {
             nans: vec![f64::NAN; widest.max().unwrap_or(0)],
             constants: state_len..values.len(),
             handlers: Handlers::new(&graph, &self.directory, &batches)?,
+            looks: std::mem::take(&mut self.looks),
             folder: std::mem::take(&mut self.folder),
             directory: std::mem::take(&mut self.directory),
             stores: std::mem::take(&mut self.stores),

@@ -3,7 +3,7 @@
 use std::fmt;
 
 use super::Value;
-use sealed::{InputKey, OutputKey, Site, StateKey, TriggerKey};
+use sealed::{InputKey, NoiseKey, OutputKey, Site, StateKey, TriggerKey};
 
 /// Which object a handle belongs to. Only debug builds keep it.
 #[derive(Clone, Copy, Debug)]
@@ -63,6 +63,13 @@ pub(super) mod sealed {
     #[derive(Clone, Copy, Debug, PartialEq, Eq)]
     pub struct TriggerKey {
         /// Among the scalars of the object's guards and conditions.
+        pub offset: u32,
+    }
+
+    #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+    pub struct NoiseKey {
+        pub state: u32,
+        /// Among the scalars of the object's noise tangents.
         pub offset: u32,
     }
 
@@ -184,6 +191,11 @@ handle! {
     /// A zero crossing: the `guards` hook writes its value, and the `event` hook runs where that
     /// crosses zero.
     Guard(TriggerKey)
+}
+
+handle! {
+    /// Noise on a state: the `diffusion` hook writes its tangent.
+    Noise(NoiseKey)
 }
 
 handle! {

@@ -1,5 +1,6 @@
 //! The [`SimObject`] trait, the handles that an object holds and the views that its hooks receive.
 
+mod canvas;
 mod creator;
 mod fault;
 mod guards;
@@ -10,6 +11,7 @@ pub(crate) mod interface;
 mod jacobian;
 mod mass;
 mod memory;
+mod noise;
 mod point;
 mod setup;
 mod step;
@@ -18,6 +20,8 @@ mod timer;
 mod value;
 mod writer;
 
+pub use canvas::Canvas;
+pub(crate) use canvas::{Look, Parts};
 pub(crate) use creator::{Construction, Placement};
 pub use creator::{Creator, Group, Level};
 pub(crate) use fault::{Fault, FaultKind, Faults, Frame};
@@ -25,8 +29,8 @@ pub(crate) use guards::UNWATCHED;
 pub use guards::{Condition, Crossing, Guards};
 pub(crate) use handle::sealed::Site;
 pub use handle::{
-    Common, Constraint, Discrete, Guard, Input, Output, Position, Readable, State, StateHandle,
-    Velocity, Writable,
+    Common, Constraint, Discrete, Guard, Input, Noise, Output, Position, Readable, State,
+    StateHandle, Velocity, Writable,
 };
 pub use handler::{Handler, Trigger};
 pub use initial::InitialConditions;
@@ -37,6 +41,7 @@ pub(crate) use mass::MassForm;
 pub use mass::MassMatrix;
 pub use memory::{Memory, Resource};
 pub(crate) use memory::{MemoryCell, Publication, Stores};
+pub use noise::{Diffusion, NoisyState};
 pub use point::Point;
 pub(crate) use point::{Reader, UNDECLARED};
 pub use setup::{FinalSetup, Setup};
@@ -135,6 +140,10 @@ pub trait SimObject: Send + Sync + Sized + 'static {
     #[inline]
     fn ode(&self, at: &Point, dx: &mut Derivatives) {}
 
+    /// Computes the tangents of the object's noise at a trial point. What it does not write is zero.
+    #[inline]
+    fn diffusion(&self, at: &Point, out: &mut Diffusion) {}
+
     /// Gives partial derivatives of what `outputs` and `ode` write, at a point where both have just
     /// run. It only makes implicit methods faster: what it leaves out is found by differences.
     ///
@@ -168,4 +177,16 @@ pub trait SimObject: Send + Sync + Sized + 'static {
     fn event(&self, at: &mut Handler) -> Result<()> {
         Ok(())
     }
+
+    /// Creates shapes and HUD lines. Runs once, before the first frame, and only if something draws.
+    fn render_init(&self, at: &Point, canvas: &mut Canvas) -> Result<()> {
+        Ok(())
+    }
+
+    /// Moves the shapes and updates the HUD, once a frame.
+    fn render_update(&self, at: &Point, canvas: &mut Canvas) {}
+
+    /// Runs once when the scene is taken down, also after a failed run. The object's parts are
+    /// dropped afterwards.
+    fn render_release(&self, canvas: &mut Canvas) {}
 }

@@ -60,9 +60,9 @@ fn report_input(reporter: Reporter, index: u32) {
 
 /// The trial point at which a hook is evaluated, as one object sees it.
 pub struct Point<'a> {
-    pub(super) time: f64,
-    pub(super) reader: Reader<'a>,
-    pub(super) stores: &'a Stores,
+    pub(crate) time: f64,
+    pub(crate) reader: Reader<'a>,
+    pub(crate) stores: &'a Stores,
 }
 
 impl<'a> Point<'a> {

@@ -3,7 +3,7 @@
 use std::any::{Any, TypeId};
 
 use super::writer::Writer;
-use super::{Blocks, Guards, Handler, Jacobian, UNWATCHED};
+use super::{Blocks, Canvas, Diffusion, Guards, Handler, Jacobian, UNWATCHED};
 use super::{
     Boundary, Derivatives, FinalSetup, Frame, InitialConditions, Outputs, Point, Reader, Setup,
     SimObject, Stores,
@@ -112,6 +112,10 @@ pub(crate) trait Store: Any + Send + Sync {
 
     fn event(&self, member: usize, at: &mut Handler) -> Result<()>;
     fn guards(&self, call: Call);
+    fn diffusion(&self, call: Call);
+    fn render_init(&self, member: usize, at: &Point, canvas: &mut Canvas) -> Result<()>;
+    fn render_update(&self, member: usize, at: &Point, canvas: &mut Canvas);
+    fn render_release(&self, member: usize, canvas: &mut Canvas);
     fn outputs(&self, group: usize, call: Call);
     fn ode(&self, call: Call);
     fn jacobian(&self, call: Call, jacobian: JacobianCall);
@@ -171,6 +175,22 @@ impl<T: SimObject> Store for Vec<T> {
 
     fn event(&self, member: usize, at: &mut Handler) -> Result<()> {
         self[member].event(at)
+    }
+
+    fn render_init(&self, member: usize, at: &Point, canvas: &mut Canvas) -> Result<()> {
+        self[member].render_init(at, canvas)
+    }
+
+    fn render_update(&self, member: usize, at: &Point, canvas: &mut Canvas) {
+        self[member].render_update(at, canvas);
+    }
+
+    fn render_release(&self, member: usize, canvas: &mut Canvas) {
+        self[member].render_release(canvas);
+    }
+
+    fn diffusion(&self, call: Call) {
+        call.for_each(self, |object, at, writer| object.diffusion(at, &mut Diffusion { writer }));
     }
 
     fn guards(&self, call: Call) {

@@ -1,7 +1,5 @@
 //! What the evaluation hooks write to.
 
-use std::borrow::Cow;
-
 use super::fault::{FaultKind, Reporter};
 use super::interface::Space;
 use super::{State, StateHandle, Value, Velocity, Writable};
@@ -38,7 +36,7 @@ impl Writer<'_> {
     }
 
     #[inline]
-    fn set<T: Value + ?Sized>(
+    pub fn set<T: Value + ?Sized>(
         &mut self,
         (space, index): (Space, u32),
         offset: u32,
@@ -61,17 +59,19 @@ macro_rules! reject_and_fail {
         /// Refuses this trial point, such as one outside the object's range of validity. The
         /// engine tries a shorter step, and gives the reason if none helps.
         #[inline]
-        pub fn reject(&mut self, reason: impl Into<Cow<'static, str>>) {
-            self.writer.reporter.report(FaultKind::Rejected(reason.into()));
+        pub fn reject(&mut self, reason: impl Into<std::borrow::Cow<'static, str>>) {
+            self.writer.reporter.report(super::FaultKind::Rejected(reason.into()));
         }
 
         /// Ends the run with an error that gives the time, the object and this message.
         #[inline]
         pub fn fail(&mut self, message: impl Into<String>) {
-            self.writer.reporter.report(FaultKind::Failed(message.into()));
+            self.writer.reporter.report(super::FaultKind::Failed(message.into()));
         }
     };
 }
+
+pub(super) use reject_and_fail;
 
 /// Receives one group of an object's outputs and commons.
 pub struct Outputs<'a> {

@@ -42,8 +42,6 @@ impl Subject {
         for (_, signal) in &self.columns.resolved {
             self.values.extend_from_slice(sample.read(*signal)?);
         }
-        // A sample carries no scene yet.
-        let scene = None;
-        Ok((scene, &self.values))
+        Ok((sample.scene(), &self.values))
     }
 }

@@ -86,6 +86,10 @@ impl View {
 }
 
 impl Observer for View {
+    fn draws(&self) -> bool {
+        true
+    }
+
     fn start(&mut self, signals: &Signals) -> Result<()> {
         self.reset();
         self.subject.resolve(signals)

@@ -87,6 +87,10 @@ impl Live {
 }
 
 impl Observer for Live {
+    fn draws(&self) -> bool {
+        true
+    }
+
     fn start(&mut self, signals: &Signals) -> Result<()> {
         self.subject.resolve(signals)?;
         self.open(&self.subject.heading());
