@@ -188,7 +188,7 @@ impl Engine {
         }
         self.stepper.accepted(&mut Problem::new(&mut self.integration, &mut self.system));
         self.integration.stats.steps += 1;
-        self.integration.model_changed = false;
+        (self.integration.model_changed, self.effects.follows_jump) = (false, false);
         self.has_last_step = true;
         self.registry.buffer_mut(Buffer::State).copy_from_slice(&self.integration.end.states);
         Ok(())

@@ -59,8 +59,9 @@ pub(super) struct Contents {
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct History {
-    /// None after a jump.
-    pub stepper: Option<Archive>,
+    pub stepper: Archive,
+    pub needs_restart: bool,
+    pub follows_jump: bool,
     pub sizer: Sizer,
     pub last_size: f64,
     pub last_step_stats: Stats,
@@ -133,7 +134,9 @@ impl Engine {
     pub fn checkpoint(&self) -> Result<Checkpoint> {
         let end = &self.integration.end;
         let history = History {
-            stepper: (!self.needs_restart).then(|| self.stepper.save()).transpose()?,
+            stepper: self.stepper.save()?,
+            needs_restart: self.needs_restart,
+            follows_jump: self.effects.follows_jump,
             sizer: self.sizer,
             last_size: self.integration.size,
             last_step_stats: self.last_step_stats,

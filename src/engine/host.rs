@@ -205,6 +205,7 @@ impl Engine {
     /// advance to report, as the host may yet change it; a fault in an object's code is not.
     pub(super) fn begin(&mut self) -> Result<()> {
         self.events.forget_sides();
+        self.interrupt_scan();
         self.find_next_timer();
         self.restart_if_needed();
         let mut evaluated = self

@@ -150,12 +150,16 @@ impl Engine {
             }
             self.registry.buffer_mut(Buffer::Derivative).copy_from_slice(rates);
         }
-        if let Some(stepper) = &history.stepper {
-            self.restart_if_needed();
-            self.stepper
-                .load(&Problem::new(&mut self.integration, &mut self.system), stepper)
-                .map_err(|_| UNFIT)?;
+        self.restart_if_needed();
+        let loaded = self
+            .stepper
+            .load(&Problem::new(&mut self.integration, &mut self.system), &history.stepper);
+        // One that was waiting for a restart may never have been sized.
+        if loaded.is_err() && !history.needs_restart {
+            return Err(UNFIT);
         }
+        (self.needs_restart, self.effects.follows_jump) =
+            (history.needs_restart, history.follows_jump);
         (self.sizer, self.last_step_stats, self.events.course) =
             (history.sizer, history.last_step_stats, history.events);
         (self.integration.size, self.integration.watch) = (history.last_size, history.watch);

@@ -49,6 +49,7 @@ impl Shadow {
 #[derive(Debug, Default)]
 pub(crate) struct Effects {
     pub step_is_fixed: bool,
+    pub follows_jump: bool,
     pub wrote_memory: bool,
     pub has_rescheduled: bool,
     pub step_limit: Option<f64>,
@@ -148,6 +149,11 @@ impl<'a> Boundary<'a> {
     /// Whether the user has fixed the step.
     pub fn step_is_fixed(&self) -> bool {
         self.effects.step_is_fixed
+    }
+
+    /// Whether the run starts here, or an event or the host has interrupted it since the last step.
+    pub fn follows_jump(&self) -> bool {
+        self.effects.follows_jump
     }
 
     fn set_alarm(&mut self, timer: Timer, alarm: Option<f64>) {

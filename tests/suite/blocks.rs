@@ -203,7 +203,8 @@ fn a_cable_comes_to_lie_on_the_ground() -> Result<()> {
         model.connect(from, to)?;
     }
     let mut engine = Engine::builder(model).build()?;
-    engine.advance_to(60.0)?;
+    engine.advance_to(10.0)?;
+    simobject::analysis::find_steady_state(&mut engine)?;
     let on_bed: f64 = engine.read("bed.Force")?.iter().skip(2).step_by(3).sum();
     let on_ends = engine.read("rope.ForceA")?[2] + engine.read("rope.ForceB")?[2];
     assert!(on_bed < -50.0);

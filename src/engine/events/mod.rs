@@ -318,5 +318,6 @@ impl Engine {
     /// The guards' shapes do not carry over a jump.
     pub(super) fn interrupt_scan(&mut self) {
         (self.events.course.last_length, self.events.is_pending) = (0.0, true);
+        self.effects.follows_jump = true;
     }
 }

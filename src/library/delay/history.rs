@@ -90,9 +90,10 @@ impl Piece {
     }
 
     /// The spacing at which the latest nodes would interpolate within `tolerance` of the signal's
-    /// size, or of 1 if that is greater. It is `None` while they are too few to tell.
-    pub fn spacing_for(&self, tolerance: f64) -> Option<f64> {
-        let first = self.times.len().checked_sub(NODES + 1)?;
+    /// size, or of 1 if that is greater. It is `None` while those from `since` on are too few.
+    pub fn spacing_for(&self, tolerance: f64, since: f64) -> Option<f64> {
+        let first =
+            self.times.len().checked_sub(NODES + 1).filter(|&first| self.times[first] >= since)?;
         let roughness = self.latest().enumerate().map(|(scalar, value)| {
             self.difference(scalar, first, first + NODES).abs() / value.abs().max(1.0)
         });

@@ -1,12 +1,14 @@
 //! A transport delay.
 
 mod history;
+mod spacing;
 
 use std::collections::VecDeque;
 
 use serde::{Deserialize, Serialize};
 
 use history::Piece;
+use spacing::Spacing;
 
 use super::{check, one, setters};
 use crate::object::Time;
@@ -52,8 +54,7 @@ struct Line {
     /// What the output reads, once the input has arrived, and what is still on its way.
     arrived: Option<Piece>,
     coming: VecDeque<Piece>,
-    /// The longest next step that keeps the tolerance.
-    spacing: f64,
+    spacing: Spacing,
 }
 
 impl Line {
@@ -131,19 +132,21 @@ impl SimObject for Delay {
                 (old - new).abs() <= self.tolerance * old.abs().min(1.0).max(1e-3 * old.abs())
             })
         };
-        if !newest.is_some_and(goes_on) {
-            let lasted = newest.and_then(|piece| piece.times.front()).map(|first| time - first);
-            let line = at.memory_mut(self.line);
-            match lasted {
-                Some(lasted) => line.spacing = line.spacing.min(lasted / 8.0),
-                None => *line = Line { spacing: 1e-4 * self.delay, ..Line::default() },
-            }
-            line.coming.push_back(Piece::default());
-            line.coming.iter_mut().last().into_iter().for_each(|piece| piece.push(time, input));
+        let (is_fresh, is_cut) = (newest.is_none(), !newest.is_some_and(goes_on));
+        let (follows_jump, is_fixed) = (is_cut || at.follows_jump(), at.step_is_fixed());
+        let line = at.memory_mut(self.line);
+        if is_fresh {
+            *line = Line::default();
+        }
+        let limit =
+            if is_fixed { self.delay } else { line.spacing.limit(time, follows_jump, self.delay) };
+        if is_cut {
+            let mut piece = Piece::default();
+            piece.push(time, input);
+            line.coming.push_back(piece);
             self.schedule_arrival(at)?;
         }
-        let spacing = if at.step_is_fixed() { f64::INFINITY } else { at.memory(self.line).spacing };
-        at.limit_step(spacing.clamp(1e-6 * self.delay, self.delay))
+        at.limit_step(limit)
     }
 
     #[inline]
@@ -165,9 +168,7 @@ impl SimObject for Delay {
         let Line { arrived, coming, spacing } = at.memory_mut(self.line);
         if let Some(piece) = coming.back_mut().or(arrived.as_mut()) {
             piece.push(time, input);
-            *spacing = piece.spacing_for(self.tolerance).map_or(*spacing, |good| {
-                (0.8 * good).min(2.0 * *spacing).max(1e-6 * self.delay).min(self.delay)
-            });
+            spacing.adapt(piece, self.tolerance);
         }
         arrived.iter_mut().for_each(|piece| piece.forget_before(time - self.delay));
         Ok(())
