@@ -34,6 +34,7 @@ mod linalg;
 pub mod model;
 pub mod object;
 pub mod output;
+mod random;
 pub mod registry;
 pub mod scenario;
 pub mod scene;
@@ -65,6 +66,7 @@ pub mod prelude {
             Setup, SimObject, State, Timer, Velocity,
         },
         output::{Csv, Recording},
+        registry::NoiseKind,
     };
 }
 

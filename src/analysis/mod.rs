@@ -1,10 +1,12 @@
-//! Questions about a model at an engine's present time and state.
+//! Questions about a model at an engine's present time and state, and ensembles of runs.
 
 mod check;
+mod ensemble;
 mod linearization;
 mod steady_state;
 
 pub use check::check_jacobians;
+pub use ensemble::{Case, Ending, Ensemble, RunResult, Shard, StoredEnsemble, Summary, Values};
 pub use linearization::{Linearization, StateSpace};
 pub use steady_state::find_steady_state;
 

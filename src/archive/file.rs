@@ -4,7 +4,7 @@
 //! CRC-32 of all that (u32). Numbers are little-endian.
 
 use std::fs::{self, File};
-use std::io::{self, Read, Write};
+use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU32, Ordering};
 
@@ -85,9 +85,9 @@ impl Format {
 }
 
 /// Writes a file so that at every moment, also after a crash, it has its old or its new contents.
-pub(crate) fn replace(path: &Path, bytes: &[u8]) -> Result<()> {
+pub(crate) fn replace(path: &Path, write: impl FnOnce(&mut File) -> Result<()>) -> Result<()> {
     with_draft(path, |mut draft, draft_path, target| {
-        draft.write_all(bytes)?;
+        write(&mut draft)?;
         draft.sync_all()?;
         drop(draft);
         fs::rename(draft_path, target)?;
@@ -108,7 +108,7 @@ pub(crate) fn check_writable(path: &Path) -> Result<()> {
 }
 
 /// Lends a new file beside `path`, and removes it afterwards if it is still there.
-fn with_draft(path: &Path, work: impl FnOnce(File, &Path, &Path) -> io::Result<()>) -> Result<()> {
+fn with_draft(path: &Path, work: impl FnOnce(File, &Path, &Path) -> Result<()>) -> Result<()> {
     static DRAFTS: AtomicU32 = AtomicU32::new(0);
     // A link keeps pointing at the file, and a device is never replaced.
     let target = path.canonicalize().unwrap_or_else(|_| path.to_owned());
@@ -121,10 +121,10 @@ fn with_draft(path: &Path, work: impl FnOnce(File, &Path, &Path) -> io::Result<(
     let draft = PathBuf::from(draft);
     let result = match fs::metadata(&target) {
         Ok(found) if !found.is_file() => {
-            Err(io::Error::new(io::ErrorKind::InvalidInput, "it is not a regular file"))
+            Err(io::Error::new(io::ErrorKind::InvalidInput, "it is not a regular file").into())
         }
-        _ => File::create(&draft).and_then(|file| work(file, &draft, &target)),
+        _ => File::create(&draft).map_err(Error::from).and_then(|file| work(file, &draft, &target)),
     };
     let _ = fs::remove_file(&draft);
-    result.map_err(|error| Error::from(error).within(format!("cannot write `{}`", path.display())))
+    result.map_err(|error| error.within(format!("cannot write `{}`", path.display())))
 }

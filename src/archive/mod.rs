@@ -21,6 +21,10 @@ impl Archive {
         Ok(Self(bytes))
     }
 
+    pub(crate) fn checksum(&self) -> u32 {
+        crc32fast::hash(&self.0)
+    }
+
     /// Gives the value back, or an error if it was saved from another type.
     pub fn read<T: DeserializeOwned>(&self) -> Result<T> {
         ciborium::from_reader(self.0.as_slice()).map_err(|error| {

@@ -22,6 +22,10 @@ pub(super) enum Command {
     Run(RunArguments),
     /// Check a scenario's wiring, initial conditions and Jacobian hooks
     Check(ScenarioArguments),
+    /// Run a scenario many times, with varied values and noise
+    Sweep(super::sweep::SweepArguments),
+    /// Merge the shards of a sweep into runs.csv and summary.csv
+    Merge(super::sweep::MergeArguments),
     /// List the object types
     List,
     /// Show a type's parameters, ports and states
@@ -87,7 +91,13 @@ pub(super) struct ScenarioArguments {
     /// The absolute tolerance
     #[arg(long, value_name = "A", allow_hyphen_values = true)]
     atol: Option<f64>,
-    /// Override a variable or an object.Parameter; may be repeated
+    /// The seed of the noise and of random values
+    #[arg(long, value_name = "N")]
+    pub seed: Option<u64>,
+    /// Turn the noise off
+    #[arg(long)]
+    no_noise: bool,
+    /// Override a variable, an object.Parameter or an initial object.State[index]; may be repeated
     #[arg(long, value_name = "NAME=VALUE", value_parser = assignment)]
     set: Vec<(String, String)>,
 }
@@ -96,7 +106,7 @@ fn method_help() -> String {
     format!("The stepper: {}", crate::stepper::method_names().collect::<Vec<_>>().join(", "))
 }
 
-fn assignment(text: &str) -> Result<(String, String), &'static str> {
+pub(super) fn assignment(text: &str) -> Result<(String, String), &'static str> {
     let (name, value) = text.split_once('=').ok_or("write NAME=VALUE")?;
     Ok((name.to_owned(), value.to_owned()))
 }
@@ -106,10 +116,25 @@ impl ScenarioArguments {
         self.file.as_deref().or(self.input_file.as_deref()).unwrap_or(Path::new(""))
     }
 
+    /// The flags that change a result, as text.
+    pub fn settings(&self) -> String {
+        format!("{:?}", (&self.method, self.step, self.rtol, self.atol, &self.set))
+    }
+
     pub fn prepare(&self, catalog: &Catalog) -> Result<Run> {
+        self.prepare_loaded(&self.load()?, catalog)
+    }
+
+    pub fn load(&self) -> Result<Scenario> {
         let mut scenario = Scenario::load(self.path())?;
         self.set.iter().try_for_each(|(name, value)| scenario.set(name, value))?;
+        Ok(scenario)
+    }
+
+    pub fn prepare_loaded(&self, scenario: &Scenario, catalog: &Catalog) -> Result<Run> {
         scenario.prepare_with(catalog, |builder| {
+            let builder = if self.no_noise { builder.without_noise() } else { builder };
+            let builder = self.seed.into_iter().fold(builder, EngineBuilder::seed);
             let builder = self.method.as_deref().into_iter().fold(builder, EngineBuilder::method);
             let builder = self.step.into_iter().fold(builder, EngineBuilder::step);
             let builder = self.rtol.into_iter().fold(builder, EngineBuilder::relative_tolerance);

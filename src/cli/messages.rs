@@ -2,9 +2,17 @@
 
 use std::fmt::Display;
 use std::io::Write;
+use std::sync::atomic::{AtomicU64, Ordering};
 
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 use log::{Level, LevelFilter, Log, Metadata, Record};
+
+static LINES_LEFT: AtomicU64 = AtomicU64::new(u64::MAX);
+
+/// Drops log lines after this many more, as when thousands of runs would each say the same.
+pub(super) fn limit_log(lines: u64) {
+    LINES_LEFT.store(lines, Ordering::Relaxed);
+}
 
 struct Logger {
     filter: env_logger::Logger,
@@ -23,7 +31,11 @@ impl Log for Logger {
             Level::Info => "note",
             Level::Debug | Level::Trace => "trace",
         };
-        if self.filter.matches(record) {
+        let take_one = || {
+            LINES_LEFT
+                .fetch_update(Ordering::Relaxed, Ordering::Relaxed, |left| left.checked_sub(1))
+        };
+        if self.filter.matches(record) && take_one().is_ok() {
             self.progress.suspend(|| say(label, record.args()));
         }
     }

@@ -14,6 +14,7 @@ mod check;
 mod interrupt;
 mod messages;
 mod run;
+mod sweep;
 
 use std::ffi::OsString;
 use std::io::Write;
@@ -54,6 +55,8 @@ pub fn main(catalog: &Catalog) -> ExitCode {
     let result = match arguments.command {
         Command::Run(run) => run::run(&run, catalog, &progress),
         Command::Check(scenario) => check::check(&scenario, catalog),
+        Command::Sweep(sweep) => sweep::sweep(&sweep, catalog, &progress),
+        Command::Merge(merge) => sweep::merge(&merge.folder, &merge.report),
         Command::List => print(&list(catalog)).map_err(Failure::Run),
         Command::Describe { r#type } => catalog
             .describe(&r#type)

@@ -8,7 +8,7 @@ use crate::error::{Error, Number, Result};
 use crate::linalg::slack;
 use crate::object::store::StepHook;
 use crate::registry::Buffer;
-use crate::stepper::{Problem, Setback, Stats, Trial};
+use crate::stepper::{Problem, Setback, Stats, StochasticDynamics, Trial};
 
 /// Why an advance returned.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -162,7 +162,11 @@ impl Engine {
     pub(super) fn settle(&mut self) -> Trial<()> {
         self.integration.load_end(&mut self.system)?;
         self.registry.buffer_mut(Buffer::Derivative).copy_from_slice(&self.integration.end.rates);
-        Ok(())
+        if self.has_noise() {
+            self.system.publish_noise(self.time(), &mut self.registry)
+        } else {
+            Ok(())
+        }
     }
 
     pub(super) fn explain(&self, setback: Setback) -> Error {
@@ -180,7 +184,8 @@ impl Engine {
         self.restart_if_needed();
         let goal = self.aim(target);
         self.integration.turn_over();
-        if let Err(error) = self.try_until_accepted(goal) {
+        let begun = if self.has_noise() { self.begin_noisy_step() } else { Ok(()) };
+        if let Err(error) = begun.and_then(|()| self.try_until_accepted(goal)) {
             self.integration.turn_over();
             self.sizer.next = None;
             self.needs_restart = true;
@@ -198,7 +203,7 @@ impl Engine {
     fn aim(&mut self, target: f64) -> f64 {
         if let Some(limit) = self.events.rebound_limit(self.time()) {
             let capabilities = self.stepper.capabilities();
-            if capabilities.order < 2 || capabilities.is_multistep {
+            if capabilities.order < 2 || capabilities.is_multistep || self.has_noise() {
                 self.sizer.cap = self.sizer.cap.min(limit);
             }
         }
@@ -217,9 +222,13 @@ impl Engine {
         let end = crossing.unwrap_or(self.time());
         let has_events =
             crossing.is_some() || self.events.is_due(end) || self.any_condition_holds();
-        let sampled = self.sample_step(end, has_events);
+        let (whole, sampled) = (self.time(), self.sample_step(end, has_events));
         if end < self.time() {
             self.cut_back(end, |engine| &mut engine.events.probe);
+        }
+        if self.has_noise() {
+            let time = self.time();
+            self.system.wiener().consume(time, time < whole);
         }
         let goes_on = matches!(sampled, Ok(Flow::Continue));
         *is_spent = allowance.is_spent(self);

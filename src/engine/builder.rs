@@ -29,6 +29,7 @@ pub struct EngineBuilder {
     state_tolerances: Vec<(String, f64, f64)>,
     norm: Norm,
     jacobian_policy: JacobianPolicy,
+    pub(super) noise: super::noise::NoiseSettings,
 }
 
 impl EngineBuilder {
@@ -43,6 +44,7 @@ impl EngineBuilder {
             state_tolerances: Vec::new(),
             norm: Norm::default(),
             jacobian_policy: JacobianPolicy::default(),
+            noise: Default::default(),
         }
     }
 
@@ -152,6 +154,7 @@ impl EngineBuilder {
             restored_at: None,
             events: Events::new(&system.plan),
             drawing: None,
+            prober: Default::default(),
             effects: Default::default(),
             inventory: Default::default(),
             shadow: Shadow::new(&system.plan.stores),
@@ -163,6 +166,7 @@ impl EngineBuilder {
             system,
             registry,
         };
+        engine.prepare_noise(self.noise)?;
         engine.prepare_for(engine.stepper.capabilities())?;
         engine.begin()?;
         Ok(engine)

@@ -1,5 +1,6 @@
 //! A run's whole state, in memory or in a file.
 
+use std::io::Write;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -13,13 +14,13 @@ use crate::archive::file::{self, Format};
 use crate::error::Result;
 use crate::linalg::{SavedMatrix, slack};
 use crate::model::{Inventory, Layout, Matrices, Portable};
-use crate::stepper::{Stats, StiffnessWatch};
+use crate::stepper::{NoiseProgress, Stats, StiffnessWatch, StochasticDynamics};
 
 const FORMAT: Format = Format { mark: b"simobject:check\n", version: 1, noun: "checkpoint" };
 
 /// Everything that a run needs to go on: a snapshot to roll back to, or a file to resume from.
 ///
-/// The time, states, constant inputs, memory, timers and switched constraints are keyed by name, and
+/// The time, states, constant inputs, memory, timers, noise and switched constraints are keyed by name, and
 /// open in every later release. With the same build, model and settings, the stepper's history
 /// comes back too, and the run goes on to the same bits as if it had never stopped.
 ///
@@ -50,6 +51,8 @@ pub(super) struct Contents {
     pub has_pending_events: bool,
     pub layout: Arc<Layout>,
     pub values: Portable,
+    #[serde(default)]
+    pub noise: Option<NoiseProgress>,
     /// What `history` is good for.
     pub method: String,
     pub setup: Archive,
@@ -91,7 +94,7 @@ impl Checkpoint {
 
     /// Writes a file, which at every moment holds either its old contents or the whole checkpoint.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
-        file::replace(path.as_ref(), &self.to_bytes()?)
+        file::replace(path.as_ref(), |file| Ok(file.write_all(&self.to_bytes()?)?))
     }
 
     /// Reads a file. One that is truncated, corrupt or from a newer version is refused.
@@ -158,10 +161,17 @@ impl Engine {
             has_pending_events: self.events.is_pending,
             layout: self.inventory().layout.clone(),
             values: self.portable()?,
+            noise: self.has_noise().then(|| self.system.sources().wiener.progress().clone()),
             method: self.method().to_owned(),
             setup: self.setup()?,
             history: Archive::new(&history)?,
         }))
+    }
+
+    /// What must be the same for two engines to be of one study.
+    pub(crate) fn identity(&self) -> Result<u32> {
+        Ok(Archive::new(&(&self.inventory().layout, self.setup()?, self.noise_sources()))?
+            .checksum())
     }
 
     pub(super) fn inventory(&self) -> &Inventory {

@@ -28,6 +28,7 @@ pub(super) struct Original {
     /// The states and the constant inputs.
     pub values: Vec<f64>,
     cells: Vec<Box<dyn MemoryCell>>,
+    pub seed: (u64, u64),
     limits: StepLimits,
     tolerances: Tolerances,
     /// The rest is kept when the host first replaces it.
@@ -42,6 +43,7 @@ impl Original {
             time,
             values: system.workspace.values[..system.plan.constants.end].to_vec(),
             cells: system.plan.stores.cells.iter().map(|cell| cell.duplicate()).collect(),
+            seed: (0, 0),
             limits,
             tolerances,
             stepper: None,
@@ -138,6 +140,7 @@ impl Engine {
             return Ok(());
         }
         self.sizer.limits.check(&*stepper)?;
+        self.system.check_noise(stepper.name(), stepper.capabilities())?;
         self.prepare_for(stepper.capabilities())?;
         let old = std::mem::replace(&mut self.stepper, stepper);
         self.original.stepper.get_or_insert(old);
@@ -192,6 +195,7 @@ impl Engine {
         let probes = self.probe.iter_mut().chain(&mut self.events.probe);
         probes.for_each(|probe| probe.workspace.forget_pivots());
         self.events.stop = None;
+        self.reseed(self.original.seed.0, self.original.seed.1);
         self.integration.size = 0.0;
         self.integration.watch = Default::default();
         (self.integration.stats, self.last_step_stats) = (Stats::default(), Stats::default());

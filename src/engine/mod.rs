@@ -7,6 +7,7 @@ mod constraints;
 mod drawing;
 mod events;
 mod host;
+mod noise;
 mod observer;
 mod pacing;
 mod present;
@@ -70,6 +71,7 @@ pub struct Engine {
     restored_at: Option<f64>,
     events: events::Events,
     effects: Effects,
+    prober: crate::stepper::Prober,
     /// It is made when something first draws.
     drawing: Option<Box<Drawing>>,
     /// The names that checkpoints go by. It is made when first needed.

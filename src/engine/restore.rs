@@ -9,7 +9,7 @@ use crate::linalg::same_bits;
 use crate::model::PortRef;
 use crate::object::MemoryCell;
 use crate::registry::Buffer;
-use crate::stepper::Problem;
+use crate::stepper::{Problem, StochasticDynamics};
 
 /// A checkpoint's values, checked and in the plan's own places.
 struct Unpacked<'a> {
@@ -119,6 +119,7 @@ impl Engine {
             plan.coupling.constraints[index].is_active = is_active;
         }
         self.find_next_timer();
+        saved.noise.iter().for_each(|progress| self.system.wiener().resume(progress));
         self.events.stop.clone_from(&saved.stop);
     }
 

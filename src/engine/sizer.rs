@@ -29,7 +29,7 @@ impl StepLimits {
         if self.is_fixed() {
             return positive_setting("step", self.fixed).map(drop);
         }
-        if !stepper.capabilities().is_adaptive {
+        if !stepper.capabilities().is_adaptive || stepper.capabilities().noise.is_some() {
             let message = format!("the method `{}` cannot choose its own step", stepper.name());
             return Err(Error::new(ErrorKind::Unsupported, message)
                 .with_item("step")
@@ -87,12 +87,22 @@ pub(super) struct Sizer {
     anchor: f64,
     count: u64,
     watch: CrawlWatch,
+    /// A target between two grid points does not start a new grid.
+    keeps_grid: bool,
 }
 
 impl Sizer {
     pub fn new(limits: StepLimits, time: f64) -> Self {
         let watch = CrawlWatch { setbacks: 0, since: time, longest_try: 0.0 };
-        Self { limits, next: None, cap: f64::INFINITY, anchor: time, count: 0, watch }
+        Self {
+            limits,
+            next: None,
+            cap: f64::INFINITY,
+            anchor: time,
+            count: 0,
+            watch,
+            keeps_grid: false,
+        }
     }
 
     pub fn smallest(&self, time: f64) -> f64 {
@@ -182,9 +192,16 @@ impl Sizer {
     pub fn landed(&mut self, time: f64) {
         if time == self.grid(self.count + 1) {
             self.count += 1;
-        } else {
+        } else if !self.keeps_grid || time > self.grid(self.count + 1) - 1e-6 * self.limits.fixed {
             (self.anchor, self.count) = (time, 0);
         }
+    }
+
+    /// Holds fixed steps to their grid from now on, and gives its next point after `time`.
+    pub fn keep_grid(&mut self, time: f64) -> f64 {
+        self.keeps_grid = true;
+        self.fixed(time, f64::INFINITY);
+        self.grid(self.count + 1)
     }
 
     /// Takes the grid back to before `time`, where the last step of `size` has been cut short.

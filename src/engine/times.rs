@@ -82,6 +82,21 @@ impl OutputTimes {
         })
     }
 
+    /// All of them from `start` to `end`, unless they are more than `most`.
+    pub(crate) fn between(&self, start: f64, end: f64, most: usize) -> Result<Option<Vec<f64>>> {
+        if self.each_step {
+            return Err(Error::setting(
+                "output times",
+                "must be the same in every run, and cannot be each step",
+            ));
+        }
+        let times = self.clone().anchored(start)?;
+        let all = std::iter::successors(times.first_from(start), |&time| times.first_after(time));
+        let all: Vec<f64> =
+            all.take_while(|&time| time <= end + slack(end, end)).take(most + 1).collect();
+        Ok(Some(all).filter(|all| all.len() <= most))
+    }
+
     pub(super) fn has_each_step(&self) -> bool {
         self.each_step
     }

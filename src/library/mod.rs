@@ -15,6 +15,7 @@ mod joint;
 mod linear_system;
 mod math;
 mod mux;
+mod ornstein_uhlenbeck;
 mod pid;
 mod point_mass;
 mod relay;
@@ -41,6 +42,7 @@ pub use joint::{
 pub use linear_system::{LinearSystem, LinearSystemParams};
 pub use math::{Gain, GainParams, Integrator, LowPass, LowPassParams, WidthParams};
 pub use mux::{Mux, MuxParams};
+pub use ornstein_uhlenbeck::{OrnsteinUhlenbeck, OrnsteinUhlenbeckParams};
 pub use pid::{Pid, PidParams};
 pub use point_mass::{Body3d, Body3dParams, Mass, MassParams};
 pub use relay::{Relay, RelayParams};
@@ -57,6 +59,10 @@ type Vec3 = nalgebra::Vector3<f64>;
 
 fn one() -> usize {
     1
+}
+
+fn zero() -> Vec<f64> {
+    vec![0.0]
 }
 
 fn unit() -> Vec<f64> {

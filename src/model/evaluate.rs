@@ -44,6 +44,7 @@ impl Workspace {
 pub(crate) struct System {
     pub plan: Plan,
     pub workspace: Workspace,
+    pub noise: super::noise::NoiseModel,
     /// These are made when first needed, so an explicit run pays nothing for them.
     pub(super) differential: Option<Box<Differential>>,
     pub(super) implicit: Option<Box<Implicit>>,

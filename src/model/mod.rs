@@ -11,6 +11,7 @@ mod graph;
 mod hooks;
 mod jacobian;
 mod mechanics;
+mod noise;
 mod order;
 mod pairs;
 mod plan;
@@ -184,6 +185,13 @@ impl Model {
         let first = self.drafts[port.object].first_state;
         self.initial[first..][scalars.clone()].copy_from_slice(&values);
         Ok(())
+    }
+
+    /// A state's initial value so far, with NaN for what is unset.
+    pub(crate) fn initial(&self, state: &str) -> Result<&[f64]> {
+        let port = self.find(Space::State, state)?.port;
+        let scalars = &self.directory.interface(port.object).states[port.index].scalars;
+        Ok(&self.initial[self.drafts[port.object].first_state..][scalars.clone()])
     }
 
     pub(crate) fn directory(&self) -> &Directory {

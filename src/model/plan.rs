@@ -163,6 +163,7 @@ impl Plan {
                 }
             }
         }
+        self.declare_noise(&mut registry)?;
         registry.finalize();
         registry.buffer_mut(Buffer::State).copy_from_slice(states);
         Ok(registry)
@@ -211,7 +212,14 @@ impl Model {
         let registry = plan.registry(states)?;
         plan.geometry = Geometry::new(&registry);
         Ok((
-            System { plan, workspace, differential: None, implicit: None, second_order: None },
+            System {
+                plan,
+                workspace,
+                differential: None,
+                implicit: None,
+                second_order: None,
+                noise: Default::default(),
+            },
             registry,
         ))
     }

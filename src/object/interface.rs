@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::{Column, Crossing, Level, MassForm, Pattern, Row};
 use crate::error::{Error, ErrorKind, Result};
-use crate::registry::Declaration;
+use crate::registry::{Declaration, NoiseKind};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct StateEntry {
@@ -57,6 +57,27 @@ pub(crate) struct InputEntry {
     pub default: Option<usize>,
     /// The `event` hook reads its value from before the events of the moment.
     pub is_delayed: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Sharing {
+    Own,
+    /// Each scalar has a source of its own.
+    Diagonal,
+    /// The name is that of a source of the whole model.
+    Shared,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct NoiseEntry {
+    pub name: String,
+    pub kind: NoiseKind,
+    pub sharing: Sharing,
+    pub state: usize,
+    /// Among that state's own sources.
+    pub source: usize,
+    /// Among the scalars that the object's `diffusion` hook writes.
+    pub scalars: Range<usize>,
 }
 
 /// A guard, or without a `crossing` a condition.
@@ -121,6 +142,7 @@ pub(crate) struct Interface {
     pub resources: usize,
     pub triggers: Vec<TriggerEntry>,
     pub timers: Vec<TimerEntry>,
+    pub noises: Vec<NoiseEntry>,
 }
 
 /// One of an object's three name spaces.
@@ -159,6 +181,10 @@ impl Interface {
 
     pub fn rate_len(&self) -> usize {
         self.states.last().map_or(0, |state| state.rates.end)
+    }
+
+    pub fn noise_len(&self) -> usize {
+        self.noises.last().map_or(0, |noise| noise.scalars.end)
     }
 
     pub fn trigger_len(&self) -> usize {

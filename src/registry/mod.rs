@@ -32,7 +32,7 @@ pub use declaration::{Buffer, Declaration, Dimensions, Layout};
 pub(crate) use error_control::ErrorScale;
 pub use error_control::{ErrorControl, Norm, Tolerances};
 pub(crate) use geometry::Geometry;
-pub use noise::{NoiseEndpoint, NoiseSource};
+pub use noise::{NoiseEndpoint, NoiseKind, NoiseSource};
 pub use policy::{Policy, UpdatePolicy};
 pub use quaternion::UnitQuaternionPolicy;
 pub use segment::Segment;

@@ -8,6 +8,18 @@ use crate::error::{Error, ErrorKind, Result};
 /// A state and one of its own noise sources.
 pub type NoiseEndpoint = (Slot, usize);
 
+/// How a noise term is to be read.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum NoiseKind {
+    /// Its tangent depends on no continuous state, so the two calculi agree.
+    Additive,
+    /// In Itô's calculus.
+    Ito,
+    /// In Stratonovich's calculus, which is the limit of smooth noise.
+    Stratonovich,
+}
+
 /// One Wiener process and the tangents that it drives.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -16,12 +28,15 @@ pub struct NoiseSource {
     pub name: String,
     /// The tangents that it drives, sorted.
     pub members: Vec<NoiseEndpoint>,
+    /// The one scalar that it drives, if its tangent is [spread](StateRegistry::spread_noise).
+    pub scalar: Option<usize>,
 }
 
 #[derive(Debug, Default)]
 pub(super) struct Topology {
     groups: BTreeSet<Vec<NoiseEndpoint>>,
     grouped: BTreeSet<NoiseEndpoint>,
+    spread: BTreeSet<NoiseEndpoint>,
 }
 
 impl StateRegistry {
@@ -50,12 +65,30 @@ impl StateRegistry {
             if position > 0 && group[position - 1].0 == slot {
                 return invalid(format!("a shared noise group holds two sources of `{name}`"));
             }
-            if self.noise.grouped.contains(&(slot, source)) {
+            if self.noise.grouped.contains(&(slot, source))
+                || self.noise.spread.contains(&(slot, source))
+            {
                 return invalid(format!("source {source} of `{name}` is already in another group"));
             }
         }
         self.noise.grouped.extend(&group);
         self.noise.groups.insert(group);
+        Ok(())
+    }
+
+    /// Drives each scalar of a tangent by a Wiener process of its own, so that diagonal noise on a
+    /// wide state takes one tangent and not a square of them.
+    pub fn spread_noise(&mut self, (slot, source): NoiseEndpoint) -> Result<()> {
+        let is_free = self.layout(slot)?.noise_range(source).is_some()
+            && !self.noise.grouped.contains(&(slot, source));
+        if !is_free || self.finalized {
+            let message = format!(
+                "source {source} of `{}` is missing or shared, or the registry is finalized",
+                self.name(slot)?
+            );
+            return Err(Error::new(ErrorKind::InvalidDeclaration, message));
+        }
+        self.noise.spread.insert((slot, source));
         Ok(())
     }
 
@@ -79,8 +112,22 @@ impl StateRegistry {
         groups.sort_by_key(|members| key(members));
         let named = |members: Vec<NoiseEndpoint>| {
             let (state, source) = key(&members)?;
-            Some(NoiseSource { name: format!("{state}[{source}]"), members })
+            Some(NoiseSource { name: format!("{state}[{source}]"), members, scalar: None })
         };
-        groups.into_iter().filter_map(named).collect()
+        let spread = |whole: NoiseSource| {
+            let endpoint @ (slot, _) = whole.members[0];
+            let scalars = 0..self.layouts[slot.index].declaration.noise_tangent().scalars();
+            let part = |scalar| NoiseSource {
+                name: format!("{}[{scalar}]", whole.name),
+                scalar: Some(scalar),
+                ..whole.clone()
+            };
+            if self.noise.spread.contains(&endpoint) {
+                scalars.map(part).collect()
+            } else {
+                vec![whole]
+            }
+        };
+        groups.into_iter().filter_map(named).flat_map(spread).collect()
     }
 }

@@ -19,6 +19,7 @@ mod catalog;
 mod columns;
 mod describe;
 mod document;
+mod initial;
 mod params;
 mod settings;
 mod stock;
@@ -29,6 +30,7 @@ mod xml;
 
 use std::collections::HashMap;
 use std::path::Path;
+use std::sync::Arc;
 
 pub use catalog::{Catalog, Entry};
 use encoding_rs::UTF_8;
@@ -40,12 +42,14 @@ use document::{Document, Item};
 
 /// A scenario file that has been read. Objects are made from it by [`prepare`](Self::prepare),
 /// as often as needed.
+#[derive(Clone)]
 pub struct Scenario {
-    source: Source,
-    document: Document,
+    source: Arc<Source>,
+    document: Arc<Document>,
     variable_overrides: HashMap<String, String>,
     /// For an object's name, its parameters' names and values.
     parameter_overrides: HashMap<String, Vec<(String, String)>>,
+    initial_overrides: Vec<initial::Override>,
 }
 
 /// An engine at the start of a scenario, and what the file says of the run.
@@ -76,14 +80,16 @@ impl Scenario {
     fn new(source: Source) -> Result<Self> {
         let document = Document::read(&source)?;
         Ok(Self {
-            source,
-            document,
+            source: Arc::new(source),
+            document: Arc::new(document),
+            initial_overrides: Vec::new(),
             variable_overrides: HashMap::new(),
             parameter_overrides: HashMap::new(),
         })
     }
 
-    /// Overrides a variable (`k`) or a parameter (`bob.Mass`) with text as the file would have it.
+    /// Overrides a variable (`k`), a parameter (`bob.Mass`), an initial state (`bob.Pos:state`) or one
+    /// of its scalars (`bob.Pos[2]`), with text as the file would have it.
     pub fn set(&mut self, name: &str, value: &str) -> Result<()> {
         let (name, value) = (name.trim(), value.trim().to_owned());
         let (owner, item, noun) = match name.split_once('.') {
@@ -100,6 +106,10 @@ impl Scenario {
                 known.iter().map(|name| &**name),
             ));
         }
+        if let Some(initial) = initial::Override::read(name, &value)? {
+            self.initial_overrides.push(initial);
+            return Ok(());
+        }
         match name.split_once('.') {
             Some((object, parameter)) => {
                 let overrides = self.parameter_overrides.entry(object.to_owned()).or_default();
@@ -109,6 +119,20 @@ impl Scenario {
             None => drop(self.variable_overrides.insert(name.to_owned(), value)),
         }
         Ok(())
+    }
+
+    /// What an ensemble needs to know before it builds a run: the end time, the output times and
+    /// the seed, and a checksum of the file.
+    #[cfg(feature = "cli")]
+    pub(crate) fn outline(&self) -> Result<(f64, OutputTimes, u64, u32)> {
+        let reading = self.reading()?;
+        let settings = reading.settings()?;
+        Ok((
+            settings.times.end,
+            settings.times.output.clone(),
+            settings.seed()?,
+            crc32fast::hash(self.source.text.as_bytes()),
+        ))
     }
 
     /// Makes the objects, wires them and builds the engine.
@@ -123,7 +147,8 @@ impl Scenario {
         adjust: impl FnOnce(EngineBuilder) -> EngineBuilder,
     ) -> Result<Run> {
         let reading = self.reading()?;
-        let model = reading.model(catalog)?;
+        let mut model = reading.model(catalog)?;
+        initial::apply(&self.initial_overrides, &mut model)?;
         let settings = reading.settings()?;
         let builder = adjust(settings.apply(Engine::builder(model))?);
         let engine = builder.build().map_err(|error| reading.locate(settings.locate(error)))?;

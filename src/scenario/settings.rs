@@ -17,6 +17,8 @@ type Apply = fn(EngineBuilder, &str) -> Result<EngineBuilder>;
 const ATTRIBUTES: &[(&str, Apply)] = &[
     ("IntegratorMethod", method),
     ("stepsize", |builder, text| Ok(builder.step(size(text)?))),
+    ("Seed", |builder, text| Ok(builder.seed(integer(text)?))),
+    ("Noise", |builder, text| Ok(if boolean(text)? { builder } else { builder.without_noise() })),
     ("HMin", |builder, text| Ok(builder.min_step(size(text)?))),
     ("HMax", |builder, text| Ok(builder.max_step(number(text)?))),
     ("RelTol", |builder, text| Ok(builder.relative_tolerance(size(text)?))),
@@ -26,7 +28,6 @@ const ATTRIBUTES: &[(&str, Apply)] = &[
     }),
     // No result depends on these: a model runs on one thread, and no stepper draws random numbers.
     ("NumCores", |builder, text| integer::<usize>(text).map(|_| builder)),
-    ("Seed", |builder, text| integer::<u64>(text).map(|_| builder)),
     // These are about the output.
     ("TOutput", |builder, _| Ok(builder)),
     ("FileOutput", |builder, _| Ok(builder)),
@@ -148,6 +149,11 @@ impl Settings<'_, '_> {
             Some(field) => self.reading.at(field.text_at, error),
             None => error,
         }
+    }
+
+    #[cfg(feature = "cli")]
+    pub fn seed(&self) -> Result<u64> {
+        self.field("Seed").map_or(Ok(0), |field| self.reading.parse(field, integer))
     }
 
     pub fn columns(&self, signals: &Signals) -> Result<Vec<String>> {

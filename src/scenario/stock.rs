@@ -81,6 +81,12 @@ impl Catalog {
             .parameter("Rows", "instead of a file")
             .parameter("Hold", "holds each value instead of interpolating; default false")
             .example("Rows", "0,0; 2,1");
+        self.insert::<OrnsteinUhlenbeck>("Noise/OrnsteinUhlenbeck", true)
+            .about("Coloured noise. It follows dx = Rate (Mean − x) dt + Sigma dW from 0, with a source for each scalar.")
+            .parameter("Rate", "in 1/s")
+            .parameter("Sigma", EACH)
+            .parameter("Mean", "default 0")
+            .parameter("PortWidth", WIDTH);
         self.insert::<Delay>("Signal/Delay", true)
             .about(
                 "A transport delay. Jumps arrive as jumps, and no step is longer than the delay.",

@@ -6,7 +6,7 @@ use crate::error::{Error, Result};
 use crate::linalg::Shifted;
 
 /// The model, as equations in flat vectors.
-pub(crate) trait Dynamics {
+pub(crate) trait Dynamics: super::StochasticDynamics {
     /// Where the states to evaluate are written.
     fn trial_states(&mut self) -> &mut [f64];
 

@@ -2,6 +2,7 @@
 
 use super::{
     Auto, Bdf, DiagonallyImplicit, ExplicitRk, Hht, Linearized, Radau5, Rodas, Splitting, Stepper,
+    StochasticRk,
 };
 use crate::error::{Error, Result};
 
@@ -30,6 +31,12 @@ const METHODS: &[Method] = &[
     ("linearized-implicit-euler", || Linearized::implicit_euler().into()),
     ("projected-implicit-euler", || Linearized::projected_implicit_euler().into()),
     ("linearized-trapezoidal", || Linearized::trapezoidal().into()),
+    ("euler-maruyama", || StochasticRk::euler_maruyama().into()),
+    ("euler-heun", || StochasticRk::euler_heun().into()),
+    ("milstein", || StochasticRk::milstein().into()),
+    ("sra1", || StochasticRk::sra1().into()),
+    ("sriw1", || StochasticRk::sriw1().into()),
+    ("platen", || StochasticRk::platen().into()),
 ];
 
 /// The names that [`named`] takes.

@@ -14,6 +14,7 @@ mod second_order;
 mod settings;
 mod stats;
 mod stiffness;
+mod stochastic;
 
 use std::any::Any;
 
@@ -28,9 +29,14 @@ pub use problem::Problem;
 pub use second_order::{Hht, Linearized, SecondOrder, Splitting};
 pub use stats::Stats;
 pub(crate) use stiffness::StiffnessWatch;
+pub(crate) use stochastic::{
+    Prober, Progress as NoiseProgress, Sources, StochasticDynamics, Wiener,
+};
+pub use stochastic::{Stochastic, StochasticRk};
 
 use crate::archive::Archive;
 use crate::error::Result;
+use crate::registry::NoiseKind;
 
 /// A method of integration.
 ///
@@ -161,6 +167,11 @@ pub struct Capabilities {
     pub is_second_order: bool,
     /// It keeps constraints by itself, so the engine does not project its steps onto them.
     pub keeps_constraints: bool,
+    /// The noise that it integrates through [`Problem::stochastic`]. Either calculus includes
+    /// additive noise.
+    pub noise: Option<NoiseKind>,
+    /// No source may move another's tangent.
+    pub needs_diagonal_noise: bool,
 }
 
 impl Capabilities {
@@ -173,6 +184,8 @@ impl Capabilities {
             is_implicit: false,
             is_second_order: false,
             keeps_constraints: false,
+            noise: None,
+            needs_diagonal_noise: false,
         }
     }
 
@@ -198,6 +211,18 @@ impl Capabilities {
     #[must_use]
     pub const fn keeping_constraints(self) -> Self {
         Self { keeps_constraints: true, ..self }
+    }
+
+    /// It integrates this kind of noise, on a fixed step.
+    #[must_use]
+    pub const fn stochastic(self, noise: NoiseKind) -> Self {
+        Self { noise: Some(noise), ..self }
+    }
+
+    /// It needs the noise to be diagonal.
+    #[must_use]
+    pub const fn diagonal(self) -> Self {
+        Self { needs_diagonal_noise: true, ..self }
     }
 
     /// It solves with the Jacobian.

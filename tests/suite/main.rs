@@ -9,7 +9,10 @@ mod checkpoints;
 mod cli;
 #[cfg(feature = "cli")]
 mod cli_resume;
+#[cfg(feature = "cli")]
+mod cli_sweep;
 mod conformance;
+mod ensembles;
 mod guards;
 mod hht;
 mod host;
@@ -19,6 +22,8 @@ mod jacobians;
 mod library;
 mod lifecycle;
 mod multibody;
+mod noise;
+mod noise_orders;
 mod observers;
 mod pitfalls;
 mod reference_problems;

@@ -13,6 +13,8 @@ pub(super) struct Piece {
     pub times: VecDeque<f64>,
     /// Node by node.
     values: VecDeque<f64>,
+    /// The times of the nodes at which a derivative may jump.
+    pub kinks: VecDeque<f64>,
 }
 
 impl Piece {
@@ -45,6 +47,7 @@ impl Piece {
         );
         self.times.drain(..count);
         self.values.drain(..count * width);
+        self.kinks.drain(..self.kinks.partition_point(|kink| Some(kink) < self.times.front()));
     }
 
     /// The divided difference of one scalar over the nodes `first..=last`.
@@ -60,8 +63,8 @@ impl Piece {
         table[0]
     }
 
-    /// One scalar and its slope. The nodes are added on the smoother side, which keeps them off a
-    /// kink (essentially non-oscillatory interpolation, after Harten, Engquist, Osher and Chakravarthy).
+    /// One scalar and its slope. The nodes stop at known kinks, and are added on the smoother side
+    /// (essentially non-oscillatory interpolation, after Harten, Engquist, Osher and Chakravarthy).
     pub fn at(&self, scalar: usize, time: f64) -> (f64, f64) {
         let count = self.times.len();
         if count < 2 {
@@ -71,8 +74,14 @@ impl Piece {
         let (mut last, mut value, mut slope) = (first, self.difference(scalar, first, first), 0.0);
         let (mut basis, mut basis_slope) = (time - self.times[first], 1.0);
         for nodes in 1..NODES.min(count) {
-            let left = (first > 0 && nodes > 1).then(|| self.difference(scalar, first - 1, last));
-            let right = (last + 1 < count).then(|| self.difference(scalar, first, last + 1));
+            let is_kink = |node: usize| {
+                self.kinks.binary_search_by(|kink| kink.total_cmp(&self.times[node])).is_ok()
+            };
+            let sides = [first > 0 && nodes > 1, last + 1 < count];
+            let open = [sides[0] && !is_kink(first), sides[1] && (nodes == 1 || !is_kink(last))];
+            let [to_left, to_right] = if open == [false; 2] { sides } else { open };
+            let left = to_left.then(|| self.difference(scalar, first - 1, last));
+            let right = to_right.then(|| self.difference(scalar, first, last + 1));
             let (weight, node) = match (left, right) {
                 (Some(left), right) if right.is_none_or(|right| left.abs() < right.abs()) => {
                     (left, first - 1)

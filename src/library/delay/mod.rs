@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use history::Piece;
 use spacing::Spacing;
 
-use super::{check, one, setters};
+use super::{check, one, setters, zero};
 use crate::object::Time;
 use crate::prelude::*;
 
@@ -30,10 +30,6 @@ pub struct DelayParams {
     /// The width of the ports.
     #[serde(default = "one")]
     pub port_width: usize,
-}
-
-fn zero() -> Vec<f64> {
-    vec![0.0]
 }
 
 fn tolerance() -> f64 {
@@ -140,6 +136,11 @@ impl SimObject for Delay {
         }
         let limit =
             if is_fixed { self.delay } else { line.spacing.limit(time, follows_jump, self.delay) };
+        if let Some(piece) = line.coming.back_mut().or(line.arrived.as_mut())
+            && (follows_jump || line.spacing.has_kink_at(time))
+        {
+            piece.kinks.extend(piece.times.back());
+        }
         if is_cut {
             let mut piece = Piece::default();
             piece.push(time, input);

@@ -2,6 +2,7 @@
 
 mod events;
 mod mechanics;
+mod noise;
 mod ports;
 mod states;
 
@@ -200,6 +201,14 @@ impl<'a> Creator<'a> {
 
     /// Counts a state or a port against the limits, before anything is allocated for it.
     fn admit(&mut self, name: &str, width: usize) -> Result<()> {
+        self.check_room(name, width)?;
+        self.scalars_left -= width;
+        self.made.scalars += width;
+        self.declarations += 1;
+        Ok(())
+    }
+
+    fn check_room(&self, name: &str, width: usize) -> Result<()> {
         self.check_count(name, 1)?;
         if width == 0 {
             let message = format!("`{name}` has a width of 0");
@@ -213,9 +222,6 @@ impl<'a> Creator<'a> {
             return Err(Error::new(ErrorKind::Limit, message)
                 .with_help("in a program, `Model::set_scalar_limit` raises the limit"));
         }
-        self.scalars_left -= width;
-        self.made.scalars += width;
-        self.declarations += 1;
         Ok(())
     }
 }

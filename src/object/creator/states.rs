@@ -25,6 +25,13 @@ impl Creator<'_> {
         self.add_state(name, initial, Declaration::new(Dimensions::vector(initial.len())))
     }
 
+    /// Declares such a state that starts at zero. A width past the model's limit is refused before
+    /// anything is allocated.
+    pub fn zero_state(&mut self, name: &str, width: usize) -> Result<State<[f64]>> {
+        self.check_room(name, width)?;
+        self.state_slice(name, &vec![0.0; width])
+    }
+
     /// Declares a state that moves by an update policy, with a derivative of `rate_width` scalars.
     pub fn state_with_policy(
         &mut self,

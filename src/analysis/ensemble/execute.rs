@@ -1,0 +1,265 @@
+//! Makes runs side by side, and hands them on in order.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::{Condvar, Mutex, PoisonError};
+
+use super::{Case, Ending, Ensemble, RunResult, Summary};
+use crate::engine::{Budget, Engine, Flow, Observer, Outcome, OutputTimes, Sample, Signal};
+use crate::error::{Error, ErrorKind, Result};
+
+/// Each takes up to 6 KB.
+const MOST_TALLIES: usize = 1_000_000;
+/// If none of the first so many runs can be built, the fault is the study's.
+const MOST_PROBES: u64 = 100;
+/// How many runs a thread may get ahead of the slowest.
+const LEAD: u64 = 16;
+
+pub(super) type Build<'a> = dyn Fn(&Case) -> Result<Engine> + Sync + 'a;
+
+/// What every run records.
+pub(super) struct Plan {
+    signals: Vec<(String, usize)>,
+    times: OutputTimes,
+    start_time: f64,
+    /// Of the model's names and the engine's settings.
+    pub identity: u32,
+}
+
+pub(super) struct Finished {
+    pub result: RunResult,
+    pub samples: Vec<f64>,
+    pub rows: usize,
+}
+
+struct Collector {
+    signals: Vec<Signal>,
+    samples: Vec<f64>,
+    rows: usize,
+}
+
+impl Observer for Collector {
+    fn observe(&mut self, sample: &Sample) -> Result<Flow> {
+        self.rows += 1;
+        self.signals.iter().try_for_each(|&signal| {
+            sample.read(signal).map(|values| self.samples.extend(values))
+        })?;
+        Ok(Flow::Continue)
+    }
+}
+
+struct Queue<'a> {
+    unstarted: Range<u64>,
+    next: u64,
+    waiting: BTreeMap<u64, Finished>,
+    take: &'a mut (dyn FnMut(Finished) -> Result<()> + Send),
+    result: Result<()>,
+    is_over: bool,
+}
+
+fn without_panic<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
+    catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|panic| {
+        let text = panic
+            .downcast_ref::<String>()
+            .map(String::as_str)
+            .or(panic.downcast_ref::<&str>().copied());
+        Err(Error::new(
+            ErrorKind::ObjectFailed,
+            format!("it panicked: {}", text.unwrap_or("without a message")),
+        ))
+    })
+}
+
+impl Ensemble {
+    /// Takes the columns and the start time from the first run that can be built.
+    pub(super) fn plan(&self, build: &Build) -> Result<(Plan, Summary)> {
+        let attempt = |run| without_panic(|| self.engine(run, build));
+        let others = 1..self.run_count()?.min(MOST_PROBES);
+        let engine = attempt(0)
+            .or_else(|error| others.into_iter().find_map(|run| attempt(run).ok()).ok_or(error))?;
+        if !(self.end_time >= engine.time() && self.end_time.is_finite()) {
+            return Err(Error::setting("end time", "must be finite and not before the start"));
+        }
+        let all = || {
+            engine.signals().all().into_iter().map(|signal| engine.signals().name(signal)).collect()
+        };
+        let names: Vec<String> = self.signals.clone().map_or_else(all, Ok)?;
+        let signals: Vec<_> = names
+            .into_iter()
+            .map(|name| engine.signal(&name).map(|signal| (name, signal.width())))
+            .collect::<Result<_>>()?;
+        let scalars = signals.iter().flat_map(|(name, width)| {
+            (0..*width).map(
+                move |index| if *width == 1 { name.clone() } else { format!("{name}[{index}]") },
+            )
+        });
+        let columns: Vec<String> = scalars.collect();
+        let times = self
+            .times
+            .between(engine.time(), self.end_time, MOST_TALLIES / columns.len().max(1))?
+            .ok_or_else(|| {
+                Error::new(
+                    ErrorKind::Limit,
+                    format!(
+                        "{} scalars at each output time pass the limit of a million statistics",
+                        columns.len()
+                    ),
+                )
+                .with_help("keep fewer signals, or fewer times")
+            })?;
+        let plan = Plan {
+            signals,
+            times: OutputTimes::at(times.iter().copied()),
+            start_time: engine.time(),
+            identity: engine.identity()?,
+        };
+        Ok((plan, Summary::new(times, columns)))
+    }
+
+    /// Gives `take` the runs in order, until `heed` says to stop.
+    pub(super) fn execute(
+        &self,
+        plan: &Plan,
+        runs: Range<u64>,
+        build: &Build,
+        heed: &(dyn Fn() -> Flow + Sync),
+        take: &mut (dyn FnMut(Finished) -> Result<()> + Send),
+    ) -> Result<()> {
+        let queue = Mutex::new(Queue {
+            next: runs.start,
+            unstarted: runs,
+            waiting: BTreeMap::new(),
+            take,
+            result: Ok(()),
+            is_over: false,
+        });
+        let (has_moved, lock) =
+            (Condvar::new(), || queue.lock().unwrap_or_else(PoisonError::into_inner));
+        let work = |threads: u64| loop {
+            let is_far_ahead = |queue: &mut Queue| {
+                !queue.is_over && queue.unstarted.start - queue.next >= LEAD * threads
+            };
+            let mut guard =
+                has_moved.wait_while(lock(), is_far_ahead).unwrap_or_else(PoisonError::into_inner);
+            let Some(run) = guard.unstarted.next().filter(|_| !guard.is_over) else { return };
+            drop(guard);
+            let finished = self.run_one(plan, run, build, heed);
+            let queue = &mut *lock();
+            queue.is_over |= finished.is_none();
+            queue.waiting.extend(finished.map(|finished| (run, finished)));
+            while queue.result.is_ok()
+                && let Some(finished) = queue.waiting.remove(&queue.next)
+            {
+                // A panic here must not leave the other threads waiting.
+                (queue.result, queue.next) =
+                    (without_panic(|| (queue.take)(finished)), queue.next + 1);
+            }
+            queue.is_over |= queue.result.is_err();
+            has_moved.notify_all();
+        };
+        on_threads(self.threads, work)?;
+        lock().result.clone()
+    }
+
+    /// `None` if it was told to stop.
+    fn run_one(
+        &self,
+        plan: &Plan,
+        run: u64,
+        build: &Build,
+        heed: &dyn Fn() -> Flow,
+    ) -> Option<Finished> {
+        let values =
+            self.case(run).map_or_else(|_| vec![f64::NAN; self.axes.len()], |case| case.values);
+        let result = RunResult {
+            run,
+            values,
+            ending: Ending::Finished,
+            time: None,
+            last: Vec::new(),
+            least: Vec::new(),
+            greatest: Vec::new(),
+        };
+        let mut finished = Finished { result, samples: Vec::new(), rows: 0 };
+        let outcome = without_panic(|| {
+            let mut engine = self.engine(run, build)?;
+            let outcome = self.advance(plan, &mut engine, heed, &mut finished);
+            finished.result.time = Some(engine.time());
+            outcome
+        });
+        match outcome {
+            Ok(Outcome::BudgetSpent) => return None,
+            Ok(_) => {}
+            Err(error) => finished.result.ending = Ending::Failed(error.message().to_owned()),
+        }
+        Some(finished)
+    }
+
+    fn advance(
+        &self,
+        plan: &Plan,
+        engine: &mut Engine,
+        heed: &dyn Fn() -> Flow,
+        finished: &mut Finished,
+    ) -> Result<Outcome> {
+        let resolve = |(name, width): &(String, usize)| match engine.signal(name)? {
+            signal if signal.width() == *width => Ok(signal),
+            signal => Err(Error::new(
+                ErrorKind::WidthMismatch,
+                format!(
+                    "`{name}` has a width of {}, and of {width} in the first run",
+                    signal.width()
+                ),
+            )),
+        };
+        let signals = plan.signals.iter().map(resolve).collect::<Result<_>>()?;
+        if engine.time() > plan.start_time {
+            return Err(Error::setting("start time", "is later than in the first run"));
+        }
+        let collector = engine
+            .observe(plan.times.clone(), Collector { signals, samples: Vec::new(), rows: 0 })?;
+        let mut outcome = Outcome::BudgetSpent;
+        while outcome == Outcome::BudgetSpent {
+            if heed() == Flow::Stop {
+                return Ok(outcome);
+            }
+            outcome = engine.advance_within(self.end_time, Budget::new().steps(200))?;
+        }
+        let Collector { signals, samples, rows } = engine.remove_observer(collector)?;
+        let last =
+            signals.iter().map(|&signal| engine.read(signal)).collect::<Result<Vec<_>>>()?.concat();
+        let extremes = |pick: fn(f64, f64) -> f64| {
+            last.iter()
+                .enumerate()
+                .map(|(column, &last_value)| {
+                    samples.iter().skip(column).step_by(last.len()).copied().fold(last_value, pick)
+                })
+                .collect()
+        };
+        (finished.result.least, finished.result.greatest) =
+            (extremes(f64::min), extremes(f64::max));
+        if outcome == Outcome::Stopped {
+            finished.result.ending =
+                Ending::Stopped(engine.stop_reason().unwrap_or("an observer").to_owned());
+        }
+        (finished.result.last, finished.samples, finished.rows) = (last, samples, rows);
+        Ok(outcome)
+    }
+}
+
+/// Runs `work` once on each thread, and tells it how many there are.
+#[cfg(feature = "parallel")]
+fn on_threads(threads: usize, work: impl Fn(u64) + Sync) -> Result<()> {
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(threads.min(4096)).build();
+    let pool = pool
+        .map_err(|error| Error::new(ErrorKind::Io, format!("cannot start the threads: {error}")))?;
+    pool.broadcast(|context| work(context.num_threads() as u64));
+    Ok(())
+}
+
+#[cfg(not(feature = "parallel"))]
+fn on_threads(_: usize, work: impl Fn(u64) + Sync) -> Result<()> {
+    work(1);
+    Ok(())
+}

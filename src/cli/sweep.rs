@@ -1,0 +1,237 @@
+//! The `sweep` and `merge` commands.
+
+use std::path::{Path, PathBuf};
+
+use clap::Args;
+use indicatif::ProgressBar;
+
+use super::arguments::{ScenarioArguments, assignment};
+use super::{Failure, interrupt, messages};
+use crate::analysis::{Case, Ensemble, Shard, StoredEnsemble, Values};
+use crate::archive::file;
+use crate::engine::{Flow, Outcome};
+use crate::error::{Error, ErrorKind, Number, Result};
+use crate::output::Csv;
+use crate::scenario::{Catalog, Run, Scenario};
+use crate::text::number::{excerpt, number};
+
+const FORMS: &str = "write a list (1,2,5), a range (0:0.1:1), uniform(low,high), loguniform(low,high), normal(mean,deviation) or lognormal(median,deviation)";
+
+#[derive(Args)]
+pub(super) struct SweepArguments {
+    #[command(flatten)]
+    scenario: ScenarioArguments,
+    /// The folder for the results; a sweep that was interrupted goes on in it
+    #[arg(short, long, value_name = "FOLDER", required_unless_present = "replay")]
+    output: Option<PathBuf>,
+    #[arg(long, value_name = "NAME=VALUES", value_parser = assignment, help = format!("Vary what --set takes, or Seed; may be repeated. For VALUES, {FORMS}"))]
+    vary: Vec<(String, String)>,
+    /// How often each point of the grid is run
+    #[arg(long, value_name = "N", default_value_t = 1)]
+    runs: u64,
+    /// Keep only these signals, instead of the scenario's FileOutput
+    #[arg(long, value_name = "A,B", value_delimiter = ',')]
+    signals: Vec<String>,
+    /// The number of threads; 0 is one for each core
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    threads: usize,
+    /// Make only part I of N, for `merge` to join
+    #[arg(long, value_name = "I/N", value_parser = shard, conflicts_with_all = ["plot", "quantiles"])]
+    shard: Option<Shard>,
+    /// Make only this run, and write its whole CSV to standard output
+    #[arg(long, value_name = "RUN", conflicts_with_all = ["shard", "plot"])]
+    replay: Option<u64>,
+    #[command(flatten)]
+    report: ReportArguments,
+}
+
+#[derive(Args)]
+pub(super) struct MergeArguments {
+    /// The folder that the shards are in
+    pub folder: PathBuf,
+    #[command(flatten)]
+    pub report: ReportArguments,
+}
+
+#[derive(Args)]
+pub(super) struct ReportArguments {
+    /// The quantiles in summary.csv
+    #[arg(long, value_name = "P,Q", value_delimiter = ',', default_value = "0.05,0.5,0.95", value_parser = probability)]
+    quantiles: Vec<f64>,
+    /// Plot each signal's median and its band from 5% to 95%
+    #[arg(long, value_name = "OUT.svg")]
+    plot: Option<PathBuf>,
+}
+
+fn probability(text: &str) -> Result<f64, &'static str> {
+    text.trim()
+        .parse()
+        .ok()
+        .filter(|value| (0.0..=1.0).contains(value))
+        .ok_or("write a number from 0 to 1")
+}
+
+fn shard(text: &str) -> Result<Shard, &'static str> {
+    let read = || {
+        text.split_once('/')
+            .and_then(|(number, count)| Shard::new(number.parse().ok()?, count.parse().ok()?).ok())
+    };
+    read().ok_or("write I/N, with I from 1 to N")
+}
+
+fn values(text: &str) -> Result<Values> {
+    let numbers =
+        |text: &str, separator| text.split(separator).map(number).collect::<Result<Vec<_>>>();
+    let unknown = || {
+        Error::new(
+            ErrorKind::Syntax,
+            format!("{} is no list, range or distribution", excerpt(text)),
+        )
+    };
+    if let Some((name, arguments)) =
+        text.trim().strip_suffix(')').and_then(|call| call.split_once('('))
+    {
+        return match (
+            name.trim().to_lowercase().replace(['-', '_'], "").as_str(),
+            &numbers(arguments, ',')?[..],
+        ) {
+            ("uniform", &[low, high]) => Ok(Values::uniform(low, high)),
+            ("loguniform", &[low, high]) => Ok(Values::log_uniform(low, high)),
+            ("normal", &[mean, deviation]) => Ok(Values::normal(mean, deviation)),
+            ("lognormal", &[median, deviation]) => Ok(Values::log_normal(median, deviation)),
+            _ => Err(unknown()),
+        };
+    }
+    if !text.contains(':') {
+        return numbers(text, ',').map(Values::list);
+    }
+    let [from, step, to] = numbers(text, ':')?[..] else { return Err(unknown()) };
+    Ok(Values::range(from, step, to))
+}
+
+struct Sweep<'a> {
+    arguments: &'a SweepArguments,
+    catalog: &'a Catalog,
+    scenario: Scenario,
+}
+
+impl Sweep<'_> {
+    fn scenario_of(&self, case: &Case) -> Result<Scenario> {
+        let mut scenario = self.scenario.clone();
+        case.values()
+            .filter(|(name, _)| *name != "Seed")
+            .try_for_each(|(name, value)| scenario.set(name, &Number(value).to_string()))?;
+        Ok(scenario)
+    }
+
+    fn prepare(&self, case: &Case) -> Result<Run> {
+        self.arguments.scenario.prepare_loaded(&self.scenario_of(case)?, self.catalog)
+    }
+
+    fn ensemble(&self) -> Result<Ensemble> {
+        let (arguments, (end_time, times, seed, checksum)) =
+            (self.arguments, self.scenario.outline()?);
+        let mut ensemble = Ensemble::new(end_time)
+            .times(times.clone())
+            .repeats(arguments.runs)
+            .seed(arguments.scenario.seed.unwrap_or(seed))
+            .threads(arguments.threads)
+            .label(&format!("{checksum} {}", arguments.scenario.settings()));
+        for (name, text) in &arguments.vary {
+            let values = values(text)
+                .map_err(|error| error.within(format!("cannot vary `{name}`")).with_help(FORMS))?;
+            ensemble = ensemble.vary(name.trim(), values);
+        }
+        let count = ensemble.run_count()?;
+        for run in [0, count - 1] {
+            let (own_end, own_times, ..) = self.scenario_of(&ensemble.case(run)?)?.outline()?;
+            if (own_end, &own_times) != (end_time, &times) {
+                return Err(Error::setting(
+                    "TOutput",
+                    "must be the same in every run, so it cannot use a varied variable",
+                ));
+            }
+        }
+        let columns = |run| self.prepare(&ensemble.case(run)?).map(|run| run.columns);
+        let signals = match arguments.signals.is_empty() {
+            true => columns(0).or_else(|error| {
+                (1..count.min(100)).find_map(|run| columns(run).ok()).ok_or(error)
+            })?,
+            false => arguments.signals.clone(),
+        };
+        Ok(ensemble.signals(signals))
+    }
+
+    fn replay(&self, ensemble: &Ensemble, run: u64) -> Result<(), Failure> {
+        let mut prepared =
+            self.prepare(&ensemble.case(run).map_err(Failure::Input)?).map_err(Failure::Input)?;
+        let mut engine = ensemble.engine(run, |_| Ok(prepared.engine)).map_err(Failure::Input)?;
+        if !self.arguments.signals.is_empty() {
+            prepared.columns.clone_from(&self.arguments.signals);
+        }
+        engine
+            .observe(prepared.output_times, Csv::new(std::io::stdout()).columns(prepared.columns))
+            .map_err(Failure::Input)?;
+        engine.advance_to(prepared.end_time).map(drop).map_err(Failure::Run)
+    }
+}
+
+pub(super) fn sweep(
+    arguments: &SweepArguments,
+    catalog: &Catalog,
+    progress: &ProgressBar,
+) -> Result<(), Failure> {
+    messages::limit_log(10);
+    let sweep =
+        Sweep { arguments, catalog, scenario: arguments.scenario.load().map_err(Failure::Input)? };
+    let ensemble = sweep.ensemble().map_err(Failure::Input)?;
+    let (None, Some(folder)) = (arguments.replay, &arguments.output) else {
+        return sweep.replay(&ensemble, arguments.replay.unwrap_or(0));
+    };
+    let scenario = Some(arguments.scenario.path().to_owned());
+    super::run::check_distinct(&[("scenario", &scenario), ("plot", &arguments.report.plot)])
+        .map_err(Failure::Input)?;
+    let shard = arguments.shard.unwrap_or(Shard::WHOLE);
+    let runs = shard.runs(ensemble.run_count().map_err(Failure::Input)?);
+    interrupt::install();
+    messages::show(progress, runs.end - runs.start);
+    let outcome = ensemble.run_shard(
+        folder,
+        shard,
+        |case| sweep.prepare(case).map(|run| run.engine),
+        |done| {
+            progress.set_position(done);
+            if interrupt::has_come() { Flow::Stop } else { Flow::Continue }
+        },
+    );
+    progress.finish_and_clear();
+    match outcome {
+        Err(error) if error.kind() == ErrorKind::Io => Err(Failure::Run(error)),
+        Err(error) => Err(Failure::Input(error)),
+        Ok(Outcome::Reached) if arguments.shard.is_some() => Ok(()),
+        Ok(Outcome::Reached) => merge(folder, &arguments.report),
+        Ok(_) => Err(Failure::Run(
+            interrupt::error("sweep").with_help("the same command goes on where it stopped"),
+        )),
+    }
+}
+
+pub(super) fn merge(folder: &Path, report: &ReportArguments) -> Result<(), Failure> {
+    let stored = StoredEnsemble::open(folder).map_err(Failure::Input)?;
+    let (summary, runs) = (stored.summary(), folder.join("runs.csv"));
+    file::replace(&runs, |file| stored.write_runs_csv(file))
+        .and_then(|()| {
+            file::replace(&folder.join("summary.csv"), |file| {
+                summary.write_csv(file, &report.quantiles)
+            })
+        })
+        .and_then(|()| report.plot.iter().try_for_each(|path| summary.plot()?.save(path)))
+        .map_err(Failure::Run)?;
+    if summary.failures() > 0 {
+        messages::say(
+            "warning",
+            &format!("{} runs failed: `{}` has their errors", summary.failures(), runs.display()),
+        );
+    }
+    Ok(())
+}

@@ -1,0 +1,145 @@
+//! Methods for models with noise, and the view of the model that they use.
+
+mod methods;
+mod platen;
+mod roessler;
+mod structure;
+mod wiener;
+
+use std::ops::Range;
+
+pub use methods::StochasticRk;
+pub(crate) use structure::Prober;
+pub(crate) use wiener::{Progress, Wiener};
+
+use super::{Problem, Trial};
+use crate::linalg::Lists;
+
+/// The noise of a model, source by source.
+#[derive(Default)]
+pub(crate) struct Sources {
+    /// The rates that each source touches. A vector of tangents has a scalar for each entry.
+    pub rates: Lists<u32>,
+    /// For each entry, whether it is declared so.
+    pub is_additive: Vec<bool>,
+    pub wiener: Wiener,
+}
+
+pub(crate) trait StochasticDynamics {
+    fn sources(&self) -> &Sources;
+
+    fn wiener(&mut self) -> &mut Wiener;
+
+    /// What `diffusion` needs of an evaluation at the trial states.
+    fn evaluate_outputs(&mut self, time: f64) -> Trial<()>;
+
+    /// The tangents at the point last evaluated. With a base and the displacement from it, they are
+    /// changes of that displacement.
+    fn diffusion(
+        &mut self,
+        time: f64,
+        chart: Option<(&[f64], &[f64])>,
+        tangents: &mut [f64],
+    ) -> Trial<()>;
+}
+
+impl<'a> Problem<'a> {
+    /// The number of Wiener processes.
+    pub fn noise_sources(&self) -> usize {
+        self.sources().rates.len()
+    }
+
+    /// The number of scalars in a vector of noise tangents.
+    pub fn noise_dimension(&self) -> usize {
+        self.sources().rates.items().len()
+    }
+
+    /// The model as dx = f dt + Σ gₖ dWₖ.
+    pub fn stochastic(&mut self) -> Stochastic<'_, 'a> {
+        Stochastic(self)
+    }
+
+    fn sources(&self) -> &Sources {
+        self.model.sources()
+    }
+}
+
+/// A [`Problem`] as dx = f dt + Σ gₖ dWₖ.
+///
+/// A vector of *tangents* holds every gₖ, one after another, each with only the scalars that it
+/// touches.
+pub struct Stochastic<'p, 'a>(&'p mut Problem<'a>);
+
+impl Stochastic<'_, '_> {
+    /// Writes, for each source, its increment over this try and the mean over the try of its change
+    /// since the start (∫∫ dW ds / h). Asking twice gives the same.
+    pub fn increments(&mut self, increments: &mut [[f64; 2]]) {
+        let wiener = self.0.model.wiener();
+        wiener.draw(self.0.step.size);
+        increments.copy_from_slice(&wiener.drawn);
+    }
+
+    /// Writes the tangents at the start of the step.
+    pub fn start_tangents(&mut self, tangents: &mut [f64]) -> Trial<()> {
+        let Problem { step, model } = self.0;
+        if tangents.is_empty() {
+            return Ok(());
+        }
+        step.load_start(*model)?;
+        model.diffusion(step.start.time, None, tangents).map_err(|setback| setback.unavoidable())
+    }
+
+    /// Writes the tangents at a displacement, at `fraction` of the step.
+    pub fn tangents(
+        &mut self,
+        fraction: f64,
+        displacement: &[f64],
+        tangents: &mut [f64],
+    ) -> Trial<()> {
+        self.tangents_in(true, fraction, displacement, tangents)
+    }
+
+    /// Where one source's scalars are in a vector of tangents.
+    pub fn range(&self, source: usize) -> Range<usize> {
+        self.0.sources().rates.range(source)
+    }
+
+    /// Adds `weight` times one source's tangent to a displacement.
+    pub fn add(&self, tangents: &[f64], source: usize, weight: f64, displacement: &mut [f64]) {
+        for (&rate, tangent) in
+            self.0.sources().rates[source].iter().zip(&tangents[self.range(source)])
+        {
+            displacement[rate as usize] += weight * tangent;
+        }
+    }
+
+    /// Adds every source's tangent, each times its `weight`.
+    pub fn add_all(
+        &self,
+        tangents: &[f64],
+        weight: impl Fn(usize) -> f64,
+        displacement: &mut [f64],
+    ) {
+        (0..self.0.noise_sources())
+            .for_each(|source| self.add(tangents, source, weight(source), displacement));
+    }
+
+    fn tangents_in(
+        &mut self,
+        is_charted: bool,
+        fraction: f64,
+        displacement: &[f64],
+        tangents: &mut [f64],
+    ) -> Trial<()> {
+        if tangents.is_empty() {
+            return Ok(());
+        }
+        let time = self.0.time_at(fraction);
+        let Problem { step, model } = self.0;
+        (step.start.is_loaded, step.end.is_loaded) = (false, false);
+        step.stats.evaluations += 1;
+        step.retract(displacement, model.trial_states());
+        model.evaluate_outputs(time)?;
+        model.diffusion(time, is_charted.then_some((&step.start.states, displacement)), tangents)
+    }
+}
