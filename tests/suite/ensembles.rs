@@ -23,7 +23,11 @@ fn study(rates: Values, repeats: u64) -> Ensemble {
 
 fn rows(ensemble: &Ensemble, build: impl Fn(&Case) -> Result<Engine> + Sync) -> Vec<RunResult> {
     let mut rows = Vec::new();
-    ensemble.run(build, |row| Ok(rows.push(row.clone()))).unwrap();
+    let keep = |row: &RunResult| {
+        rows.push(row.clone());
+        Ok(())
+    };
+    ensemble.run(build, keep).unwrap();
     rows
 }
 

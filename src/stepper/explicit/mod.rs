@@ -118,7 +118,7 @@ fn error_of(estimate: &Estimate, problem: &mut Problem, vectors: &[Vec<f64>]) ->
 #[serde(rename_all = "snake_case")]
 enum Settings {
     Method(String),
-    Tableau(Tableau),
+    Tableau(Box<Tableau>),
 }
 
 serde_by_settings!(
@@ -126,10 +126,10 @@ serde_by_settings!(
     Settings,
     |method| match method.is_stock {
         true => Settings::Method(method.name().to_owned()),
-        false => Settings::Tableau(method.schemes.tableau.clone()),
+        false => Settings::Tableau(Box::new(method.schemes.tableau.clone())),
     },
     |settings| match settings {
-        Settings::Tableau(tableau) => Ok(Self::new(tableau)),
+        Settings::Tableau(tableau) => Ok(Self::new(*tableau)),
         Settings::Method(name) => {
             let stock = [
                 Self::euler,
