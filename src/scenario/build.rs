@@ -4,21 +4,23 @@ use std::borrow::Cow;
 use std::collections::HashSet;
 use std::path::Path;
 
-use super::Catalog;
 use super::document::Item;
 use super::variables::{Field, Reading};
 use super::xml::Element;
+use super::{Catalog, Entry};
 use crate::error::{Error, ErrorKind, Result};
 use crate::model::Model;
 use crate::object::interface::Space;
+use crate::scene::Colour;
 use crate::text::number::{note_decimal_comma, numbers};
 
 impl<'a> Reading<'a> {
     pub fn model(&self, catalog: &Catalog) -> Result<Model> {
         let mut model = Model::new();
         model.set_folder(Path::new(&self.scenario.source.name).parent().unwrap_or(Path::new("")));
+        let mut ignored_hints = HashSet::new();
         for element in self.elements(Item::Object) {
-            self.add_object(&mut model, catalog, element)?;
+            self.add_object(&mut model, catalog, element, &mut ignored_hints)?;
         }
         for element in self.elements(Item::Connection) {
             self.fields(element)?.iter().try_for_each(|field| self.connect(&mut model, field))?;
@@ -61,7 +63,13 @@ impl<'a> Reading<'a> {
         }
     }
 
-    fn add_object(&self, model: &mut Model, catalog: &Catalog, element: &Element) -> Result<()> {
+    fn add_object(
+        &self,
+        model: &mut Model,
+        catalog: &Catalog,
+        element: &Element,
+        ignored_hints: &mut HashSet<String>,
+    ) -> Result<()> {
         let mut fields = self.fields(element)?;
         let type_name = self.require(element, &mut fields, "SimObject")?;
         let name = self.require(element, &mut fields, "Name")?;
@@ -119,7 +127,17 @@ impl<'a> Reading<'a> {
                 }
                 (None, _) => self.at(element.name.start(), error),
             }
-        })
+        })?;
+        for field in &fields {
+            // Files name their own renderer's materials, often the same one for many objects.
+            if let Err(error) = apply_hint(model, entry, &name.text, field)
+                && ignored_hints.insert(field.text.to_string())
+            {
+                let error = error.within(format!("`{}.{}` is ignored", name.text, field.name));
+                log::warn!("{}", self.at(field.text_at, error));
+            }
+        }
+        Ok(())
     }
 
     fn connect(&self, model: &mut Model, field: &Field) -> Result<()> {
@@ -159,5 +177,26 @@ impl<'a> Reading<'a> {
             }
             _ => self.at(field.text_at, error),
         })
+    }
+}
+
+/// Passes `Material` or `Scale` on to the drawing, unless the type has a parameter of that name.
+fn apply_hint(model: &mut Model, entry: &Entry, object: &str, field: &Field) -> Result<()> {
+    let is_hint = |hint: &str| {
+        field.name.eq_ignore_ascii_case(hint)
+            && !field.text.is_empty()
+            && !(entry.specs)().iter().any(|spec| spec.name.eq_ignore_ascii_case(hint))
+    };
+    if is_hint("Material") {
+        model.set_colour(object, Colour::named(&field.text)?)
+    } else if is_hint("Scale") {
+        match numbers(&field.text)?[..] {
+            [factor] => model.set_scale(object, factor),
+            // A shape's proportions mean something here, so only the volume follows a vector.
+            [x, y, z] => model.set_scale(object, (x * y * z).abs().cbrt()),
+            _ => Err(Error::setting("Scale", "must be one factor or three")),
+        }
+    } else {
+        Ok(())
     }
 }

@@ -12,7 +12,7 @@ use crate::model::Model;
 use crate::object::interface::{InputKind, Interface, Space};
 
 pub(super) struct ParameterSpec {
-    name: &'static str,
+    pub name: &'static str,
     form: Form,
     is_required: bool,
 }
