@@ -4,11 +4,13 @@ use std::f64::consts::PI;
 
 use serde::Deserialize;
 
+use super::drawing::{add_ball, move_ball};
 use super::point_mass::translation;
 use super::sea::{SEA, Water, WaterFlow, WaterSurface, quadratic};
 use super::{Vec3, check, gravity, setters};
 use crate::object::Time;
 use crate::prelude::*;
+use crate::scene::Colour;
 
 fn sphere_drag() -> f64 {
     0.5
@@ -133,5 +135,14 @@ impl SimObject for Buoy {
             &(by_flow * flow.gradient + by_draught * (Vec3::z() - surface.gradient).transpose()),
         );
         jac.add(self.vel, Time, &(by_flow * flow.rate - by_draught * surface.rate));
+    }
+
+    fn render_init(&self, _: &Point, canvas: &mut Canvas) -> Result<()> {
+        add_ball(canvas, self.radius, Colour::YELLOW);
+        Ok(())
+    }
+
+    fn render_update(&self, at: &Point, canvas: &mut Canvas) {
+        move_ball(canvas, at.get(self.pos));
     }
 }

@@ -3,9 +3,11 @@
 use nalgebra::{Matrix3, Matrix3x4, Quaternion, UnitQuaternion};
 use serde::Deserialize;
 
+use super::drawing::{add_rod, move_rod};
 use super::rigid::turning_matrix;
 use super::{Vec3, check};
 use crate::prelude::*;
+use crate::scene::Colour;
 
 /// A body's motion on one wire: position (3), attitude (4), velocity in world axes (3) and angular
 /// velocity in body axes (3).
@@ -147,5 +149,15 @@ impl SimObject for BodyPoint {
             (0, ATTITUDE),
             &body.by_quaternion(-at.get(self.force).cross_matrix() * turning),
         );
+    }
+
+    fn render_init(&self, _: &Point, canvas: &mut Canvas) -> Result<()> {
+        add_rod(canvas, self.point.norm(), Colour::SILVER);
+        Ok(())
+    }
+
+    fn render_update(&self, at: &Point, canvas: &mut Canvas) {
+        let body = Motion::new(at.get(self.frame));
+        move_rod(canvas, body.pos, body.pos + body.attitude * self.point);
     }
 }

@@ -3,6 +3,7 @@
 use nalgebra::Matrix3;
 use serde::Deserialize;
 
+use super::drawing::Floor;
 use super::{Vec3, check, one, setters};
 use crate::prelude::*;
 
@@ -159,5 +160,14 @@ impl SimObject for Ground {
             at.memory_mut(self.touches)[point] = Some(crossing == Crossing::Rising);
         }
         Ok(())
+    }
+
+    fn render_init(&self, _: &Point, canvas: &mut Canvas) -> Result<()> {
+        Floor::add(canvas);
+        Ok(())
+    }
+
+    fn render_update(&self, _: &Point, canvas: &mut Canvas) {
+        Floor::place(canvas, self.params.depth);
     }
 }

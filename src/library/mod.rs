@@ -8,6 +8,7 @@ mod cable;
 mod check;
 mod delay;
 mod derivative;
+mod drawing;
 mod edges;
 mod frame;
 mod ground;

@@ -2,8 +2,10 @@
 
 use serde::Deserialize;
 
+use super::drawing::{add_ball, move_ball, radius_of_mass};
 use super::{Vec3, check, gravity, setters};
 use crate::prelude::*;
+use crate::scene::Colour;
 
 /// The pair `Pos` and `Vel`, both outputs, and the summed input `Force`.
 pub(super) fn translation(
@@ -75,6 +77,15 @@ impl SimObject for Mass {
     fn jacobian(&self, _: &Point, jac: &mut Jacobian) {
         jac.add_diagonal(self.vel, self.force, 1.0);
     }
+
+    fn render_init(&self, _: &Point, canvas: &mut Canvas) -> Result<()> {
+        add_ball(canvas, radius_of_mass(canvas.mass(self.vel)), Colour::ORANGE);
+        Ok(())
+    }
+
+    fn render_update(&self, at: &Point, canvas: &mut Canvas) {
+        move_ball(canvas, at.get(self.pos));
+    }
 }
 
 /// The parameters of a [`Body3d`].
@@ -131,5 +142,14 @@ impl SimObject for Body3d {
     #[inline]
     fn jacobian(&self, _: &Point, jac: &mut Jacobian) {
         jac.add_diagonal(self.vel, self.force, 1.0);
+    }
+
+    fn render_init(&self, _: &Point, canvas: &mut Canvas) -> Result<()> {
+        add_ball(canvas, radius_of_mass(canvas.mass(self.vel)), Colour::ORANGE);
+        Ok(())
+    }
+
+    fn render_update(&self, at: &Point, canvas: &mut Canvas) {
+        move_ball(canvas, at.get(self.pos));
     }
 }

@@ -3,6 +3,7 @@
 use nalgebra::{Matrix3, Matrix4x3, UnitQuaternion};
 use serde::Deserialize;
 
+use super::drawing::Block;
 use super::point_mass::free_translation;
 use super::{Frame, Vec3, check, gravity, setters};
 use crate::prelude::*;
@@ -170,5 +171,14 @@ impl SimObject for Rigid {
         jac.add_at(self.frame, self.vel, (7, 0), &Matrix3::identity());
         jac.add_at(self.frame, self.ang_vel, (10, 0), &Matrix3::identity());
         jac.rest_is_zero();
+    }
+
+    fn render_init(&self, _: &Point, canvas: &mut Canvas) -> Result<()> {
+        Block::add(canvas, canvas.mass(self.vel), &self.inertia);
+        Ok(())
+    }
+
+    fn render_update(&self, at: &Point, canvas: &mut Canvas) {
+        Block::place(canvas, at.get(self.pos), at.get(self.quater));
     }
 }

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use nalgebra::Matrix3;
 use serde::Deserialize;
 
+use super::drawing::Waves;
 use super::{Vec3, check, setters};
 use crate::prelude::*;
 
@@ -200,8 +201,9 @@ impl Water for WavesOnCurrent {
 
 /// `Env/Sea`: publishes a uniform current and linear deep-water waves as the resource [`SEA`].
 #[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
-pub struct Sea;
+pub struct Sea {
+    water: Option<Resource<dyn Water>>,
+}
 
 impl SimObject for Sea {
     type Params = SeaParams;
@@ -215,7 +217,23 @@ impl SimObject for Sea {
             SEA,
             Arc::new(WavesOnCurrent { density, current, waves: params.waves()? }),
         );
-        Ok(Self)
+        Ok(Self { water: None })
+    }
+
+    fn shared_resource_setup(&mut self, setup: &Setup) -> Result<()> {
+        self.water = setup.fetch_optional(SEA)?;
+        Ok(())
+    }
+
+    fn render_init(&self, _: &Point, canvas: &mut Canvas) -> Result<()> {
+        Waves::add(canvas);
+        Ok(())
+    }
+
+    fn render_update(&self, at: &Point, canvas: &mut Canvas) {
+        let Some(water) = self.water else { return };
+        let (water, time) = (at.resource(water), at.time());
+        Waves::place(canvas, |place| water.surface(place, time).depth);
     }
 }
 

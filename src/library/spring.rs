@@ -3,8 +3,10 @@
 use nalgebra::Matrix3;
 use serde::Deserialize;
 
+use super::drawing::{add_rod, move_rod};
 use super::{Vec3, check, setters};
 use crate::prelude::*;
+use crate::scene::Colour;
 
 /// The parameters of a [`LinearSpring`].
 #[derive(Clone, Debug, PartialEq, Deserialize)]
@@ -121,5 +123,19 @@ impl SimObject for LinearSpring {
                 jac.add(force, b, &(sign * block));
             }
         }
+    }
+
+    fn render_init(&self, at: &Point, canvas: &mut Canvas) -> Result<()> {
+        let length = (at.get(self.pos_b) - at.get(self.pos_a)).norm();
+        add_rod(
+            canvas,
+            if self.relaxed_length > 0.0 { self.relaxed_length } else { length },
+            Colour::CYAN,
+        );
+        Ok(())
+    }
+
+    fn render_update(&self, at: &Point, canvas: &mut Canvas) {
+        move_rod(canvas, at.get(self.pos_a), at.get(self.pos_b));
     }
 }

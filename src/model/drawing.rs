@@ -5,8 +5,9 @@ use std::sync::atomic::AtomicBool;
 
 use super::{Model, Plan, Workspace};
 use crate::error::{Result, positive_setting};
+use crate::object::store::Store;
 use crate::object::{Canvas, Faults, Frame, Look, Parts, Point, Reader};
-use crate::scene::{Colour, Scene};
+use crate::scene::{Colour, Scene, Shape};
 
 /// For the objects that have been given one.
 pub(super) type Looks = HashMap<usize, Look>;
@@ -17,6 +18,8 @@ pub(crate) struct Drawing {
     pub scene: Scene,
     /// One for each object whose `render_init` has been called.
     parts: Vec<Parts>,
+    /// The objects to update. Those with a backdrop come last, to fit it to the others' shapes.
+    layers: [Vec<usize>; 2],
     has_warned: bool,
 }
 
@@ -42,28 +45,45 @@ impl Plan {
     /// Draws the frame at the point that `workspace` holds.
     pub fn draw(&self, time: f64, workspace: &Workspace, drawing: &mut Drawing) -> Result<()> {
         drawing.scene.set_time(time);
+        for object in drawing.parts.len()..self.directory.objects.len() {
+            let first_shape = drawing.scene.shapes().len();
+            drawing.parts.push(None);
+            self.call(object, (time, workspace), drawing, Store::render_init)?;
+            let is_backdrop = drawing.scene.shapes()[first_shape..].iter().any(Shape::is_backdrop);
+            drawing.layers[usize::from(is_backdrop)].push(object);
+        }
+        for layer in 0..drawing.layers.len() {
+            for position in 0..drawing.layers[layer].len() {
+                let object = drawing.layers[layer][position];
+                self.call(object, (time, workspace), drawing, |store, member, at, canvas| {
+                    store.render_update(member, at, canvas);
+                    Ok(())
+                })?;
+            }
+        }
+        Ok(())
+    }
+
+    fn call(
+        &self,
+        object: usize,
+        (time, workspace): (f64, &Workspace),
+        drawing: &mut Drawing,
+        hook: impl FnOnce(&(dyn Store + 'static), usize, &Point, &mut Canvas) -> Result<()>,
+    ) -> Result<()> {
         // Reading the time here must not change how the model is differentiated.
         let (faults, reads_time) = (Faults::default(), AtomicBool::new(true));
-        for object in 0..self.directory.objects.len() {
-            let ((batch, member), is_new) = (self.locate(object), drawing.parts.len() == object);
-            let frame = Frame { reads_time: &reads_time, ..batch.frame(&faults, &self.nans) };
-            let at = Point {
-                time,
-                reader: Reader::new(&workspace.values, batch.row(member), &frame),
-                stores: &self.stores,
-            };
-            drawing.parts.extend(is_new.then_some(None));
-            let mut canvas = self.canvas(object, drawing);
-            let result =
-                if is_new { batch.store.render_init(member, &at, &mut canvas) } else { Ok(()) };
-            let result = result.map(|()| batch.store.render_update(member, &at, &mut canvas));
-            self.conclude(object, result, &faults).map_err(|error| error.at_time(time))?;
-            // A shape that cannot be drawn is no reason to lose a run.
-            if let Some(error) = drawing.scene.take_error()
-                && !std::mem::replace(&mut drawing.has_warned, true)
-            {
-                log::warn!("{}", self.directory.blame(object, error).at_time(time));
-            }
+        let (batch, member) = self.locate(object);
+        let frame = Frame { reads_time: &reads_time, ..batch.frame(&faults, &self.nans) };
+        let reader = Reader::new(&workspace.values, batch.row(member), &frame);
+        let at = Point { time, reader, stores: &self.stores };
+        let result = hook(&*batch.store, member, &at, &mut self.canvas(object, drawing));
+        self.conclude(object, result, &faults).map_err(|error| error.at_time(time))?;
+        // A shape that cannot be drawn is no reason to lose a run.
+        if let Some(error) = drawing.scene.take_error()
+            && !std::mem::replace(&mut drawing.has_warned, true)
+        {
+            log::warn!("{}", self.directory.blame(object, error).at_time(time));
         }
         Ok(())
     }
@@ -76,7 +96,10 @@ impl Plan {
     }
 
     fn canvas<'a>(&'a self, object: usize, drawing: &'a mut Drawing) -> Canvas<'a> {
+        let (batch, member) = self.locate(object);
         Canvas {
+            interface: &batch.interface,
+            masses: &batch.masses[member * batch.interface.mass_len()..],
             name: &self.directory.objects[object].name,
             look: self.looks.get(&object).copied().unwrap_or_default(),
             parts: &mut drawing.parts[object],

@@ -2,6 +2,9 @@
 
 use std::any::Any;
 
+use super::handle::sealed::Readable as _;
+use super::interface::Interface;
+use super::{Site, Value, Velocity};
 use crate::scene::{Colour, Scene};
 
 /// How a model asks an object to look.
@@ -18,6 +21,8 @@ pub(crate) type Parts = Option<Box<dyn Any + Send>>;
 pub struct Canvas<'a> {
     pub(crate) name: &'a str,
     pub(crate) look: Look,
+    pub(crate) interface: &'a Interface,
+    pub(crate) masses: &'a [f64],
     pub(crate) parts: &'a mut Parts,
     pub(crate) scene: &'a mut Scene,
 }
@@ -36,6 +41,16 @@ impl<'a> Canvas<'a> {
     /// The factor on the size of the object's shapes, which is `Scale` in a scenario. By default 1.
     pub fn scale(&self) -> f64 {
         self.look.scale.unwrap_or(1.0)
+    }
+
+    /// The mass that was declared with a velocity, or a matrix's first entry, to size a shape by.
+    pub fn mass<T: Value + ?Sized>(&self, velocity: Velocity<T>) -> f64 {
+        let mut pairs = self.interface.pairs.iter();
+        let pair = match velocity.site() {
+            Site::State(key) => pairs.find(|pair| pair.velocity == key.index as usize),
+            Site::Input(_) => None,
+        };
+        pair.map_or(f64::NAN, |pair| self.masses[pair.mass.start])
     }
 
     /// The object's shape ids, HUD lines and whatever else it keeps between frames, and the scene.

@@ -183,7 +183,8 @@ pub trait SimObject: Send + Sync + Sized + 'static {
         Ok(())
     }
 
-    /// Moves the shapes and updates the HUD, once a frame.
+    /// Moves the shapes and updates the HUD, once a frame. Objects that created a backdrop come
+    /// last, so they can fit it to the scene's bounds.
     fn render_update(&self, at: &Point, canvas: &mut Canvas) {}
 
     /// Runs once when the scene is taken down, also after a failed run. The object's parts are

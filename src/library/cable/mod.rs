@@ -9,9 +9,11 @@ pub use params::LumpedCableParams;
 use segment::{Material, Node, Segments};
 
 use super::Vec3;
+use super::drawing::rod_radius;
 use super::sea::{SEA, Water, WaterFlow};
 use super::spring::optional_vector;
 use crate::prelude::*;
+use crate::scene::{Colour, ShapeId};
 
 /// `Cable/Lumped`: a cable of equal segments, with its mass in the nodes between them.
 ///
@@ -291,5 +293,23 @@ impl SimObject for LumpedCable {
 
     fn jacobian(&self, at: &Point, jac: &mut Jacobian) {
         self.differentiate(at, jac);
+    }
+
+    fn render_init(&self, _: &Point, canvas: &mut Canvas) -> Result<()> {
+        let true_radius = (self.material.area / std::f64::consts::PI).sqrt();
+        let radius = true_radius.max(rod_radius(self.declared_length / self.segments as f64));
+        let (radius, colour) = (canvas.scale() * radius, canvas.colour_or(Colour::SILVER));
+        let (rods, scene) = canvas.parts::<Vec<ShapeId>>();
+        rods.resize_with(self.segments, || scene.add_cylinder(radius, 0.0).colour(colour).id());
+        Ok(())
+    }
+
+    fn render_update(&self, at: &Point, canvas: &mut Canvas) {
+        let (rods, scene) = canvas.parts::<Vec<ShapeId>>();
+        let nodes = at.get(self.node_pos).chunks_exact(3).map(Vec3::from_column_slice);
+        let mut from = at.get(self.pos_a);
+        for (&rod, to) in rods.iter().zip(nodes.chain([at.get(self.pos_b)])) {
+            scene.edit(rod).between(std::mem::replace(&mut from, to), to);
+        }
     }
 }

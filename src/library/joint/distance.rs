@@ -2,8 +2,10 @@
 
 use serde::Deserialize;
 
+use crate::library::drawing::{add_rod, move_rod};
 use crate::library::{Vec3, check};
 use crate::prelude::*;
+use crate::scene::Colour;
 
 /// The parameters of a [`DistanceJoint`].
 #[derive(Clone, Debug, PartialEq, Deserialize)]
@@ -65,5 +67,14 @@ impl SimObject for DistanceJoint {
             .transpose();
         jac.add(self.rod, self.pos_a, &along);
         jac.add(self.rod, self.pos_b, &-along);
+    }
+
+    fn render_init(&self, _: &Point, canvas: &mut Canvas) -> Result<()> {
+        add_rod(canvas, self.length, Colour::SILVER);
+        Ok(())
+    }
+
+    fn render_update(&self, at: &Point, canvas: &mut Canvas) {
+        move_rod(canvas, at.get(self.pos_a), at.get(self.pos_b));
     }
 }

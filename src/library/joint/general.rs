@@ -34,9 +34,9 @@ pub struct Joint {
     lock: Constraint<[f64]>,
     pub(super) driver: Driver,
     translations: usize,
-    points: [Vec3; 2],
+    pub(super) points: [Vec3; 2],
     /// From each joint frame to its body's axes.
-    turns: [UnitQuaternion<f64>; 2],
+    pub(super) turns: [UnitQuaternion<f64>; 2],
 }
 
 /// The two bodies at one point.

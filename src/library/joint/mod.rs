@@ -1,6 +1,7 @@
 //! Joints: objects that constrain the bodies wired to them. The engine applies their forces.
 
 mod distance;
+mod drawing;
 mod general;
 
 pub use distance::{DistanceJoint, DistanceJointParams};
@@ -79,6 +80,15 @@ macro_rules! joints {
             #[inline]
             fn jacobian(&self, at: &Point, jac: &mut Jacobian) {
                 self.0.jacobian(at, jac);
+            }
+
+            fn render_init(&self, at: &Point, canvas: &mut Canvas) -> Result<()> {
+                self.0.add_shapes($locks, at, canvas);
+                Ok(())
+            }
+
+            fn render_update(&self, at: &Point, canvas: &mut Canvas) {
+                self.0.move_shapes(at, canvas);
             }
         }
     )*};
