@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use clap::{Args, Parser, Subcommand};
 
+use super::viewing::ViewArguments;
 use crate::engine::EngineBuilder;
 use crate::error::Result;
 use crate::scenario::{Catalog, Run, Scenario};
@@ -19,13 +20,15 @@ pub(super) struct Arguments {
 #[derive(Subcommand)]
 pub(super) enum Command {
     /// Run a scenario and write its CSV
-    Run(RunArguments),
+    Run(Box<RunArguments>),
     /// Check a scenario's wiring, initial conditions and Jacobian hooks
     Check(ScenarioArguments),
     /// Run a scenario many times, with varied values and noise
     Sweep(super::sweep::SweepArguments),
     /// Merge the shards of a sweep into runs.csv and summary.csv
     Merge(super::sweep::MergeArguments),
+    /// Print a scenario's wiring as a Graphviz graph
+    Graph(ScenarioArguments),
     /// List the object types
     List,
     /// Show a type's parameters, ports and states
@@ -60,6 +63,8 @@ pub(super) struct RunArguments {
     /// Keep pace at this many simulated seconds a second
     #[arg(long, value_name = "FACTOR")]
     pub speed: Option<f64>,
+    #[command(flatten)]
+    pub viewing: ViewArguments,
 }
 
 fn finite(text: &str) -> Result<f64, &'static str> {

@@ -13,8 +13,10 @@ mod arguments;
 mod check;
 mod interrupt;
 mod messages;
+mod pace;
 mod run;
 mod sweep;
+mod viewing;
 
 use std::ffi::OsString;
 use std::io::Write;
@@ -57,6 +59,10 @@ pub fn main(catalog: &Catalog) -> ExitCode {
         Command::Check(scenario) => check::check(&scenario, catalog),
         Command::Sweep(sweep) => sweep::sweep(&sweep, catalog, &progress),
         Command::Merge(merge) => sweep::merge(&merge.folder, &merge.report),
+        Command::Graph(scenario) => scenario
+            .prepare(catalog)
+            .map_err(Failure::Input)
+            .and_then(|run| print(&run.engine.signals().to_dot()).map_err(Failure::Run)),
         Command::List => print(&list(catalog)).map_err(Failure::Run),
         Command::Describe { r#type } => catalog
             .describe(&r#type)

@@ -8,12 +8,12 @@ use std::time::{Duration, Instant};
 use indicatif::ProgressBar;
 
 use super::arguments::RunArguments;
+use super::pace::Pace;
+use super::viewing::{SMOOTH_RATE, Viewing};
 use super::{Failure, interrupt, messages};
-use crate::engine::{
-    Budget, Checkpoint, Flow, Observer, ObserverId, Outcome, OutputTimes, Pacer, Sample,
-};
+use crate::engine::{Budget, Checkpoint, Flow, ObserverId, Outcome, OutputTimes, Pacer, Sample};
 use crate::error::{Error, ErrorKind, Number, Result};
-use crate::output::Csv;
+use crate::output::{Csv, LiveControl};
 use crate::scenario::{Catalog, Run};
 
 const BAR_LENGTH: u64 = 10_000;
@@ -23,7 +23,8 @@ pub(super) fn run(
     catalog: &Catalog,
     progress: &ProgressBar,
 ) -> Result<(), Failure> {
-    let (mut run, resumed, pace) = prepare(arguments, catalog).map_err(Failure::Input)?;
+    let Prepared { mut run, resumed, pace, mut viewing } =
+        prepare(arguments, catalog).map_err(Failure::Input)?;
     // Only now is an existing output file touched.
     match (&arguments.output, &resumed) {
         (Some(path), Some(checkpoint)) => {
@@ -38,6 +39,7 @@ pub(super) fn run(
             attach(&mut run, Csv::new(std::io::stdout()), pace.is_some()).map_err(Failure::Run)?
         }
     }
+    viewing.record(&mut run).map_err(Failure::Run)?;
 
     interrupt::install();
     let rows_share_the_terminal = arguments.output.is_none() && std::io::stdout().is_terminal();
@@ -46,24 +48,41 @@ pub(super) fn run(
     }
     let result = advance(&mut run, arguments, progress);
     progress.finish_and_clear();
-    if let Some(Ok(Pace(pacer))) = pace.map(|pace| run.engine.observer(pace)) {
+    if let Some(Ok(Pace { pacer, control })) = pace.map(|pace| run.engine.observer(pace)) {
+        if control.as_ref().is_some_and(LiveControl::is_stopped) {
+            log::info!("at t = {} the run was stopped from its page", Number(run.engine.time()));
+        }
         log::info!("{} overruns of real time", pacer.overruns());
     }
-    result.map_err(Failure::Run)
+    let written = viewing.finish(&mut run.engine);
+    if let (Err(_), Err(error)) = (&result, &written) {
+        messages::say("error", error);
+    }
+    result.and(written).map_err(Failure::Run)
+}
+
+struct Prepared<'a> {
+    run: Run,
+    resumed: Option<Checkpoint>,
+    pace: Option<ObserverId<Pace>>,
+    viewing: Viewing<'a>,
 }
 
 /// Does all that can refuse the input.
-fn prepare(
-    arguments: &RunArguments,
-    catalog: &Catalog,
-) -> Result<(Run, Option<Checkpoint>, Option<ObserverId<Pace>>)> {
+fn prepare<'a>(arguments: &'a RunArguments, catalog: &Catalog) -> Result<Prepared<'a>> {
     let scenario = Some(arguments.scenario.path().to_owned());
-    check_distinct(&[
-        ("scenario", &scenario),
-        ("output", &arguments.output),
-        ("checkpoint", &arguments.checkpoint),
-    ])?;
-    check_distinct(&[("output", &arguments.output), ("checkpoint to resume", &arguments.resume)])?;
+    // A run may save to the checkpoint that it resumes.
+    for checkpoint in
+        [("checkpoint", &arguments.checkpoint), ("checkpoint to resume", &arguments.resume)]
+    {
+        check_distinct(&[
+            ("scenario", &scenario),
+            ("output", &arguments.output),
+            checkpoint,
+            ("page", &arguments.viewing.view),
+            ("plot", &arguments.viewing.plot),
+        ])?;
+    }
     let mut run = arguments.scenario.prepare(catalog)?;
     let resumed = arguments.resume.as_ref().map(Checkpoint::load).transpose()?;
     if let Some(checkpoint) = &resumed {
@@ -77,21 +96,35 @@ fn prepare(
         run.engine.restore(checkpoint)?;
     }
     arguments.checkpoint.iter().try_for_each(|path| crate::archive::file::check_writable(path))?;
-    let pacer =
-        arguments.speed.or(arguments.real_time.then_some(1.0)).map(Pacer::new).transpose()?;
-    let pace =
-        pacer.map(|pacer| run.engine.observe(run.output_times.clone(), Pace(pacer))).transpose()?;
+    let until = arguments.stop_at.unwrap_or(f64::MAX);
+    let mut viewing = Viewing::check(&arguments.viewing, arguments.scenario.path(), &run, until)?;
+    let mut pace = None;
+    let is_paced = arguments.real_time || arguments.viewing.live;
+    if let Some(speed) = arguments.speed.or(is_paced.then_some(1.0)) {
+        let (pacer, control) = (Pacer::new(speed)?, viewing.serve(&mut run, speed)?);
+        // A page's buttons must work however far apart the rows are.
+        let times = match control {
+            Some(_) => OutputTimes::every(speed / SMOOTH_RATE),
+            None => run.output_times.clone(),
+        };
+        pace = Some(run.engine.observe(times, Pace { pacer, control })?);
+    }
     if arguments.checkpoint.is_none() {
         // One step can hold very many rows. With a checkpoint it must be finished all the same.
         let heed = |_: &Sample| Ok(if interrupt::has_come() { Flow::Stop } else { Flow::Continue });
         run.engine.observe(OutputTimes::clone(&run.output_times), heed)?;
     }
-    Ok((run, resumed, pace))
+    Ok(Prepared { run, resumed, pace, viewing })
 }
 
 /// Refuses to use one file for two things.
 pub(super) fn check_distinct(files: &[(&str, &Option<PathBuf>)]) -> Result<()> {
-    let resolve = |path: &Path| path.canonicalize().or_else(|_| std::path::absolute(path)).ok();
+    // A file that is yet to be made can still be reached by two ways to its folder.
+    let resolve = |path: &Path| {
+        let path = path.canonicalize().or_else(|_| std::path::absolute(path)).ok()?;
+        let folder = path.parent().and_then(|folder| folder.canonicalize().ok());
+        Some(folder.zip(path.file_name()).map_or(path.clone(), |(folder, name)| folder.join(name)))
+    };
     let files: Vec<_> =
         files.iter().filter_map(|(role, path)| Some((role, path.as_ref()?))).collect();
     for (position, (role, path)) in files.iter().enumerate() {
@@ -110,16 +143,6 @@ pub(super) fn check_distinct(files: &[(&str, &Option<PathBuf>)]) -> Result<()> {
 fn attach<W: Write + Send + 'static>(run: &mut Run, csv: Csv<W>, is_paced: bool) -> Result<()> {
     let csv = if is_paced { csv.unbuffered() } else { csv };
     run.engine.observe(run.output_times.clone(), csv.columns(run.columns.clone())).map(drop)
-}
-
-/// A pacer that an interrupt wakes.
-struct Pace(Pacer);
-
-impl Observer for Pace {
-    fn observe(&mut self, sample: &Sample) -> Result<Flow> {
-        interrupt::sleep(self.0.time_until(sample.time()));
-        Ok(Flow::Continue)
-    }
 }
 
 fn advance(run: &mut Run, arguments: &RunArguments, progress: &ProgressBar) -> Result<()> {

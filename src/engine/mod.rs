@@ -6,6 +6,7 @@ mod checkpoint;
 mod constraints;
 mod drawing;
 mod events;
+mod graph;
 mod host;
 mod noise;
 mod observer;

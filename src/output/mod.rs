@@ -44,3 +44,10 @@ impl Columns {
         Ok(())
     }
 }
+
+/// The signals to plot when none are chosen: the first eight of up to six scalars.
+pub(crate) fn default_plots<N>(
+    signals: impl Iterator<Item = (N, Signal)>,
+) -> impl Iterator<Item = (N, Signal)> {
+    signals.filter(|(_, signal)| signal.width() <= 6).take(8)
+}

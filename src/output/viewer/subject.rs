@@ -3,12 +3,8 @@
 use super::page::Heading;
 use crate::engine::{Sample, Signals};
 use crate::error::Result;
-use crate::output::Columns;
+use crate::output::{Columns, default_plots};
 use crate::scene::Scene;
-
-/// With no signals chosen, this many are plotted, of those no wider than `DEFAULT_WIDEST`.
-const DEFAULT_COUNT: usize = 8;
-const DEFAULT_WIDEST: usize = 6;
 
 #[derive(Debug)]
 pub(super) struct Subject {
@@ -25,8 +21,7 @@ impl Subject {
     pub fn resolve(&mut self, signals: &Signals) -> Result<()> {
         self.columns.resolve(signals)?;
         if self.columns.wanted.is_none() {
-            self.columns.resolved.retain(|(_, signal)| signal.width() <= DEFAULT_WIDEST);
-            self.columns.resolved.truncate(DEFAULT_COUNT);
+            self.columns.resolved = default_plots(self.columns.resolved.drain(..)).collect();
         }
         Ok(())
     }
