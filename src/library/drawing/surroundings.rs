@@ -35,7 +35,8 @@ impl Waves {
     pub fn add(canvas: &mut Canvas) {
         let colour = canvas.colour_or(Colour::rgb(36, 120, 170));
         // What is under water must show through any colour.
-        let colour = if colour.to_rgba()[3] == u8::MAX { colour.with_opacity(0.5) } else { colour };
+        let colour =
+            if colour.to_rgba()[3] == u8::MAX { colour.with_opacity(0.45) } else { colour };
         let cells = (0..SIDE * (SIDE - 1)).filter(|cell| cell % SIDE != SIDE - 1);
         let triangles = cells.flat_map(|a| [[a, a + 1, a + SIDE], [a + 1, a + SIDE + 1, a + SIDE]]);
         let flat = (0..SIDE * SIDE).map(|_| [0.0; 3]);
@@ -46,7 +47,7 @@ impl Waves {
     pub fn place(canvas: &mut Canvas, depth_at: impl Fn(&Vec3) -> f64) {
         let scale = canvas.scale();
         let (Self(patch), scene) = canvas.parts();
-        let centre = patch.fit(scene, 0.0, scale);
+        let centre = patch.fit(scene, 0.0, 1.2 * scale);
         // A lone buoy should still show the slope of the wave that it rides.
         let radius = patch.radius.max(10.0 * scale);
         let vertex = |index: u32| {
@@ -72,7 +73,7 @@ impl Floor {
     pub fn place(canvas: &mut Canvas, depth: f64) {
         let scale = canvas.scale();
         let (Self(patch), scene) = canvas.parts();
-        let centre = patch.fit(scene, depth, 0.6 * scale);
+        let centre = patch.fit(scene, depth, 0.5 * scale);
         scene.edit(patch.shape).position(centre + depth * Vec3::z()).scale(patch.radius);
     }
 }

@@ -10,6 +10,7 @@ macro_rules! modules {
 }
 
 const MODULES: &[(&str, &str)] = &modules![
+    "blend.js",
     "camera.js",
     "codec.js",
     "dom.js",

@@ -74,7 +74,7 @@ export class Camera {
     this.isLone = shapeCount <= 2;
     this.goesFar = norm(whole) > 40 * own || (!this.isLone && Math.hypot(whole[0], whole[1]) > 1.5 * own);
     // From the side of its longest level extent, and a little from ahead.
-    this.azimuth ??= whole[0] >= whole[1] ? 1.15 : Math.PI - 0.42;
+    this.azimuth ??= 1.2 * whole[0] >= whole[1] ? 1.15 : Math.PI - 0.42;
   }
 
   /** @param {import("./reel.js").Frame[]} frames @param {number} index @param {number} aspect @returns {View} */

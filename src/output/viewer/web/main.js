@@ -1,5 +1,6 @@
 // Starts the page, and redraws whatever has changed.
 
+import { blend } from "./blend.js";
 import { Camera } from "./camera.js";
 import { brief, byId } from "./dom.js";
 import { Hud } from "./hud.js";
@@ -8,6 +9,7 @@ import { Player } from "./player.js";
 import { Plot } from "./plots.js";
 import { Reader, Reel } from "./reel.js";
 import { gridSpacing, Renderer } from "./renderer.js";
+import { mix } from "./vector.js";
 
 /** A live page draws its plots again at most this often, in milliseconds. */
 const PLOT_PERIOD = 100;
@@ -31,17 +33,22 @@ const plots = reel.signals.map((signal) => {
 });
 
 let [isViewStale, isHudStale, arePlotsStale, hasNewFrames] = [true, true, true, true];
-let [lastPlot, lastTick] = [-Infinity, NaN];
+let [lastPlot, lastTick, lastPart] = [-Infinity, NaN, 0];
 /** @type {Renderer | undefined} */ let renderer;
 /** @type {{frame: import("./reel.js").Frame, picture: import("./picture.js").Picture} | undefined} */ let shown;
 
-/** @param {import("./picture.js").Picture} picture @param {number} index */
-function drawScene(picture, index) {
+/** @param {import("./picture.js").Picture} picture @param {number} index @param {number} part Of the way to the next frame. */
+function drawScene({ shapes }, index, part) {
   const gl = canvas.getContext("webgl2", { stencil: true });
   if (!gl) status.textContent = "This browser has no WebGL2, which the 3-D view needs";
   if (!gl || gl.isContextLost() || canvas.clientHeight === 0) return;
-  const view = camera.view(reel.frames, index, canvas.clientWidth / canvas.clientHeight);
-  (renderer ??= new Renderer(canvas, gl)).draw(picture.shapes, view);
+  const aspect = canvas.clientWidth / canvas.clientHeight;
+  const view = camera.view(reel.frames, index, aspect);
+  if (part > 0) {
+    shapes = blend(shapes, reel.picture(index + 1).shapes, part);
+    view.target = mix(view.target, camera.view(reel.frames, index + 1, aspect).target, part);
+  }
+  (renderer ??= new Renderer(canvas, gl)).draw(shapes, view);
   byId("grid", HTMLElement).textContent = `Grid ${brief(gridSpacing(view.distance))} m`;
   follow.ariaPressed = String(camera.follows);
 }
@@ -70,8 +77,12 @@ function tick(now) {
     [arePlotsStale, lastPlot] = [false, now];
     for (const plot of plots) plot.draw();
   }
+  // A page that stands still shows only what was computed.
+  const next = player.isPlaying && !player.toggleRun && reel.frames[index + 1];
+  const part = next ? Math.max(0, (player.time - frame.time) / (next.time - frame.time)) : 0;
+  [isViewStale, lastPart] = [isViewStale || part !== lastPart, part];
   if (isViewStale) {
-    if (document.body.classList.contains("has-shapes")) drawScene(shown.picture, index);
+    if (document.body.classList.contains("has-shapes")) drawScene(shown.picture, index, part);
     for (const plot of plots) plot.point(frame);
   }
   if (isViewStale || isHudStale) isHudStale = hud.draw(shown.picture);

@@ -4,7 +4,9 @@ import { add, axesAlong, axesOf, middle, norm, subtract } from "./vector.js";
 
 /**
  * @typedef {object} Shape
+ * @property {number} index Its place in the scene, which it keeps.
  * @property {string} kind
+ * @property {boolean} isRod Whether it was told by its ends.
  * @property {boolean} isBackdrop
  * @property {number[]} colour Red, green, blue and opacity, from 0 to 1.
  * @property {number[]} position
@@ -49,10 +51,10 @@ export function readPicture(tracks) {
   for (let index = 0; index < count; index++) {
     const track = tracks[next++];
     const [kind, flags, size] = [KINDS[track[0]], track[1], track.slice(3, 6).map(floatOf)];
-    const isBackdrop = (flags & BACKDROP) !== 0;
+    const [isBackdrop, isRod] = [(flags & BACKDROP) !== 0, (flags & ROD) !== 0];
     let position = place(track, 6);
     let axes;
-    if (flags & ROD) {
+    if (isRod) {
       const end = place(track, 10);
       const span = subtract(end, position);
       [position, axes, size[2]] = [middle(position, end), axesAlong(span), norm(span)];
@@ -60,7 +62,7 @@ export function readPicture(tracks) {
       axes = axesOf(track.slice(10));
     }
     /** @type {Shape} */
-    const shape = { kind, isBackdrop, colour: colourOf(track[2]), position, axes, size, points: [], triangles: [] };
+    const shape = { index, kind, isRod, isBackdrop, colour: colourOf(track[2]), position, axes, size, points: [], triangles: [] };
     if (kind === "line" || kind === "mesh") {
       const [xs, ys, zs, triangles] = tracks.slice(next, (next += 4));
       const step = isBackdrop ? unit * BACKDROP_COARSENESS : unit;

@@ -44,6 +44,7 @@ export class Reel {
   size = 0;
   history = new History();
   /** The frame that `history` holds. @type {Frame | undefined} */ decoded;
+  /** The last two that were asked for. @type {Map<Frame, import("./picture.js").Picture>} */ pictures = new Map();
 
   /** @param {Reader} reader */
   constructor(reader) {
@@ -95,12 +96,16 @@ export class Reel {
 
   /** @param {number} index */
   picture(index) {
+    const known = this.pictures.get(this.frames[index]);
+    if (known) return known;
     let from = index;
     while (from > 0 && !this.frames[from].isKey && this.frames[from] !== this.decoded) from--;
     if (this.frames[from] === this.decoded) from++;
     else this.history = new History();
     for (; from <= index; from++) this.history.decode(this.frames[from].code);
     this.decoded = this.frames[index];
-    return readPicture(this.history.values);
+    const picture = readPicture(this.history.values);
+    this.pictures = new Map([...this.pictures].slice(-1)).set(this.decoded, picture);
+    return picture;
   }
 }

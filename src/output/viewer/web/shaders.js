@@ -43,6 +43,8 @@ void main() {
   vec3 normal = normalize(smoothNormal == vec3(0) ? facet : smoothNormal);
   vec3 toEye = normalize(camera[2] - place);
   if (dot(facet, toEye) * dot(facet, normal) < 0.0) normal = -normal;
+  // Real waves are too gentle to be seen by their shading alone.
+  if (water.z > 0.0) normal = normalize(normal * vec3(2.2, 2.2, 1));
   // The light turns with the camera, so no side is ever left dark.
   vec3 light = normalize(0.55 * camera[2] - 0.45 * camera[0] + vec3(0, 0, -0.75));
   vec3 ambient = mix(vec3(0.10, 0.11, 0.14), vec3(0.30, 0.33, 0.39), 0.5 - 0.5 * normal.z);

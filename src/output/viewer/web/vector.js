@@ -18,6 +18,8 @@ export const norm = (a) => Math.sqrt(dot(a, a));
 export const unit = (a) => scale(a, 1 / (norm(a) || 1));
 /** @param {Vector} a @param {Vector} b */
 export const middle = (a, b) => scale(add(a, b), 0.5);
+/** `part` of the way from `a` to `b`. @param {Vector} a @param {Vector} b @param {number} part */
+export const mix = (a, b, part) => add(a, subtract(b, a), part);
 
 /** The axes that a quaternion (x, y, z, w) of any length turns the world's into. @param {number[]} quaternion */
 export function axesOf([x, y, z, w]) {
