@@ -1,6 +1,10 @@
-//! A ball bounces until it is slow enough to lie still.
+//! A ball bounces until it is slow enough to lie still. It writes `bouncing_ball.html`.
 
+use simobject::output::View;
 use simobject::prelude::*;
+use simobject::scene::{Colour, ShapeId};
+
+const RADIUS: f64 = 0.08;
 
 /// A ball above a floor at height 0.
 pub struct Ball {
@@ -45,12 +49,25 @@ impl SimObject for Ball {
         *at.memory_mut(self.is_resting) = rests;
         Ok(())
     }
+
+    fn render_init(&self, _: &Point, canvas: &mut Canvas) -> Result<()> {
+        let (ball, scene) = canvas.parts();
+        *ball = scene.add_sphere(RADIUS).colour(Colour::RED).id();
+        Ok(())
+    }
+
+    fn render_update(&self, at: &Point, canvas: &mut Canvas) {
+        let (ball, scene) = canvas.parts::<ShapeId>();
+        // The scene's z axis points down.
+        scene.edit(*ball).position([0.0, 0.0, -RADIUS - at.get(self.height)]);
+    }
 }
 
 fn main() -> Result<()> {
     let mut model = Model::new();
     model.add::<Ball>("ball", 0.01)?;
     let mut engine = Engine::builder(model).build()?;
+    engine.observe(OutputTimes::every(0.005), View::create("bouncing_ball.html")?)?;
     let recording = engine.observe(OutputTimes::default(), Recording::new())?;
     engine.advance_to(2.0)?;
 

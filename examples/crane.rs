@@ -1,11 +1,14 @@
 //! A gantry crane moves its trolley by 4 m, and its PID controller damps the load's swing.
+//! It writes the page `crane.html`.
 
 use simobject::library::{
     Body3d, Body3dParams, DistanceJoint, DistanceJointParams, JointParams, PrismaticJoint, Rigid,
     RigidParams,
 };
 use simobject::nalgebra::Vector3;
+use simobject::output::View;
 use simobject::prelude::*;
+use simobject::scene::Colour;
 
 type Vec3 = Vector3<f64>;
 
@@ -50,6 +53,29 @@ impl SimObject for Pid {
     }
 }
 
+/// Scenery: the stock objects draw all that moves.
+struct Gantry;
+
+impl SimObject for Gantry {
+    type Params = ();
+
+    fn construct((): (), _: &mut Creator) -> Result<Self> {
+        Ok(Self)
+    }
+
+    fn render_init(&self, _: &Point, canvas: &mut Canvas) -> Result<()> {
+        let scene = canvas.scene();
+        scene.add_box([10.4, 0.4, 0.4]).position([2.0, 0.0, 0.0]).colour(Colour::YELLOW);
+        for (x, y) in [(-3.0, -1.5), (-3.0, 1.5), (7.0, -1.5), (7.0, 1.5)] {
+            scene
+                .add_cylinder(0.12, 0.0)
+                .between([x, 0.0, 0.0], [x, y, 6.0])
+                .colour(Colour::YELLOW);
+        }
+        Ok(())
+    }
+}
+
 /// The model, with its load swung out.
 pub fn crane() -> Result<Model> {
     let mut model = Model::new();
@@ -58,6 +84,7 @@ pub fn crane() -> Result<Model> {
     model.add::<Body3d>("load", Body3dParams::new(200.0))?;
     model.add::<DistanceJoint>("rope", DistanceJointParams::new(5.0))?;
     model.add::<Pid>("pid", 4.0)?;
+    model.add::<Gantry>("gantry", ())?;
     for (output, input) in [
         ("trolley.Frame", "rail.FrameB"),
         ("trolley.Pos", "rope.PosA"),
@@ -75,6 +102,8 @@ pub fn crane() -> Result<Model> {
 
 fn main() -> Result<()> {
     let mut engine = Engine::builder(crane()?).method("hht").step(0.01).build()?;
+    let view = View::create("crane.html")?.columns(["trolley.Pos", "load.Vel", "rope.Reaction"]);
+    engine.observe(OutputTimes::every(1.0 / 30.0), view)?;
     println!("time s  trolley m  swing m  tension N");
     for second in (0..=30).step_by(2) {
         engine.advance_to(f64::from(second))?;

@@ -1,6 +1,8 @@
 //! A 50 Hz PI controller drives a continuous first-order plant, beside the exact discretisation.
+//! Nothing here has a shape, so the page `sampled_control.html` is all plots.
 
 use simobject::library::{LowPass, LowPassParams, Pid, PidParams};
+use simobject::output::View;
 use simobject::prelude::*;
 
 /// The controller's period.
@@ -34,6 +36,8 @@ pub fn exact() -> impl Iterator<Item = f64> {
 
 fn main() -> Result<()> {
     let mut engine = Engine::builder(model()?).tolerances(1e-10, 1e-12).build()?;
+    let view = View::create("sampled_control.html")?.columns(["plant.Out", "pid.Out"]);
+    engine.observe(OutputTimes::every(PERIOD / 20.0), view)?;
     println!("time s       plant  off the exact by");
     for (tick, exact) in (0..=100).zip(exact()).step_by(10) {
         engine.advance_to(f64::from(tick) * PERIOD)?;

@@ -2,9 +2,12 @@
 //!
 //! The attitude is in modified Rodrigues parameters, which switch to their shadow set when they
 //! leave the unit sphere (Schaub and Junkins, Analytical Mechanics of Space Systems).
+//! It writes the page `spacecraft.html`.
 
 use simobject::nalgebra::{Quaternion, UnitQuaternion, Vector3};
+use simobject::output::View;
 use simobject::prelude::*;
+use simobject::scene::{Colour, ShapeId};
 
 type Vec3 = Vector3<f64>;
 
@@ -20,6 +23,17 @@ struct Spacecraft {
     /// The whole angular momentum, in inertial axes.
     momentum: Output<Vec3>,
     is_past_half_a_turn: Condition,
+}
+
+impl Spacecraft {
+    /// From its own axes to the inertial ones.
+    fn turn(&self, at: &Point) -> UnitQuaternion<f64> {
+        let sigma = at.get(self.attitude);
+        UnitQuaternion::new_normalize(Quaternion::from_parts(
+            1.0 - sigma.norm_squared(),
+            2.0 * sigma,
+        ))
+    }
 }
 
 impl SimObject for Spacecraft {
@@ -47,11 +61,7 @@ impl SimObject for Spacecraft {
     }
 
     fn outputs(&self, at: &Point, out: &mut Outputs) {
-        let sigma = at.get(self.attitude);
-        let turn = UnitQuaternion::new_normalize(Quaternion::from_parts(
-            1.0 - sigma.norm_squared(),
-            2.0 * sigma,
-        ));
+        let turn = self.turn(at);
         out.set(
             self.momentum,
             turn * (INERTIA.component_mul(&at.get(self.rate)) + at.get(self.wheel_momentum)),
@@ -77,6 +87,29 @@ impl SimObject for Spacecraft {
         let sigma = at.get(self.attitude);
         at.set(self.attitude, -sigma / sigma.norm_squared());
         Ok(())
+    }
+
+    fn render_init(&self, _: &Point, canvas: &mut Canvas) -> Result<()> {
+        let (parts, scene) = canvas.parts();
+        // Where the telescope is to point.
+        scene.add_arrow(0.03).between([0.0, 0.0, -1.7], [0.0, 0.0, -2.6]).colour(Colour::GREEN);
+        *parts = vec![
+            (scene.add_box([1.1, 1.1, 1.4]).colour(Colour::YELLOW).id(), Vec3::zeros()),
+            (scene.add_cylinder(0.35, 0.8).colour(Colour::WHITE).id(), -1.1 * Vec3::z()),
+            (scene.add_cylinder(0.3, 0.02).colour(Colour::BLACK).id(), -1.5 * Vec3::z()),
+            (scene.add_box([2.0, 0.06, 0.06]).id(), Vec3::zeros()),
+        ];
+        for x in [-2.1, -1.3, 1.3, 2.1] {
+            parts.push((scene.add_box([0.76, 0.04, 1.1]).colour(Colour::BLUE).id(), x * Vec3::x()));
+        }
+        Ok(())
+    }
+
+    fn render_update(&self, at: &Point, canvas: &mut Canvas) {
+        let ((parts, scene), turn) = (canvas.parts::<Vec<(ShapeId, Vec3)>>(), self.turn(at));
+        for &(part, place) in parts.iter() {
+            scene.edit(part).pose(turn * place, turn);
+        }
     }
 }
 
@@ -117,6 +150,8 @@ pub fn model() -> Result<Model> {
 
 fn main() -> Result<()> {
     let mut engine = Engine::builder(model()?).tolerances(1e-10, 1e-12).build()?;
+    let plots = ["craft.Attitude", "craft.Rate", "craft.WheelMomentum", "pointing.Torque"];
+    engine.observe(OutputTimes::every(0.1), View::create("spacecraft.html")?.columns(plots))?;
     let vector = |engine: &Engine, name| engine.read(name).map(Vec3::from_column_slice);
     let first = vector(&engine, "craft.Momentum")?;
     println!("time s  off target °  wheels N m s  momentum lost");

@@ -4,7 +4,7 @@
     <Variable Name="k" Value="400"/>
   </VARIABLES>
   <OBJECTS>
-    <Lib SimObject="Body/3DBody" Name="load" Mass="80"/>
+    <Lib SimObject="Body/3DBody" Name="load" Mass="80" Material="Simple/Red" Scale="2"/>
     <Lib SimObject="Cable/LinearSpring" Name="cord" Stiffness="$k" RelaxedLength="10" Damping="30"/>
     <Lib SimObject="Math/LowPass" Name="gauge" ConvergenceRatio="2" PortWidth="3"/>
   </OBJECTS>

@@ -1,9 +1,9 @@
 <!-- A motor turns a crank, whose rod drives a piston along x. The loop of 3-D joints is redundant. -->
 <Contents>
   <OBJECTS>
-    <Lib SimObject="Body/Rigid" Name="crank" Mass="1" Inertia="0.001,0.002,0.002"/>
-    <Lib SimObject="Body/Rigid" Name="rod" Mass="0.5" Inertia="0.001,0.007,0.007"/>
-    <Lib SimObject="Body/Rigid" Name="piston" Mass="2" Inertia="0.01,0.01,0.01"/>
+    <Lib SimObject="Body/Rigid" Name="crank" Mass="1" Inertia="0.0004,0.002,0.002"/>
+    <Lib SimObject="Body/Rigid" Name="rod" Mass="0.5" Inertia="0.0001,0.007,0.007" Material="Steel"/>
+    <Lib SimObject="Body/Rigid" Name="piston" Mass="2" Inertia="0.01,0.01,0.01" Material="Orange" Scale="0.45"/>
     <Lib SimObject="Joint/Motor" Name="motor" PointB="-0.05,0,0" AxisA="0,1,0"/>
     <Lib SimObject="Joint/Revolute" Name="crankpin" PointA="0.05,0,0" PointB="-0.2,0,0" AxisA="0,1,0"/>
     <Lib SimObject="Joint/Revolute" Name="wristpin" PointA="0.2,0,0" AxisA="0,1,0"/>
