@@ -2,29 +2,43 @@
 
 import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
-import { mkdirSync } from "node:fs";
-import { join } from "node:path";
+import { mkdirSync, readdirSync, rmSync } from "node:fs";
+import { join, parse } from "node:path";
 import { createInterface } from "node:readline";
 import { fileURLToPath, pathToFileURL } from "node:url";
 
 const root = fileURLToPath(new URL("../..", import.meta.url));
 export const folder = join(root, "target", "pages");
+const built = (...path) => join(root, "target", "debug", ...path);
+const namesIn = (...path) => readdirSync(join(root, ...path)).map((file) => parse(file).name);
+const scenarioFile = (name) => join(root, "examples", "scenarios", `${name}.xml`);
 
-const ignoredTest = (name) => ["test", "--quiet", "--all-features", "--lib", "--", "--ignored", "--nocapture", name];
+const programs = namesIn("examples").filter((name) => !["own_binary", "scenarios"].includes(name));
+const scenarios = namesIn("examples", "scenarios");
+/** Each has a page of its name. */
+export const examples = [...programs, ...scenarios];
 
-/** Writes the pages `tow`, `net`, `hud`, `plots` and `empty`. */
+/** Writes the examples' pages, and `hud`, `sparse`, `plots` and `empty`. */
 export function writeRecordedPages() {
+  rmSync(folder, { recursive: true, force: true });
   mkdirSync(folder, { recursive: true });
-  execFileSync("cargo", ignoredTest("write_recorded_pages"), { cwd: root, env: { ...process.env, PAGES: folder } });
+  const cargo = (...words) => execFileSync("cargo", words, { cwd: root, env: { ...process.env, PAGES: folder } });
+  cargo("build", "--quiet", "--profile", "test", "--all-features", "--examples");
+  cargo("test", "--quiet", "--all-features", "--test", "suite", "--", "--ignored", "write_browser_pages");
+  for (const name of programs) execFileSync(built("examples", name), { cwd: folder });
+  for (const name of scenarios) {
+    const flags = ["-o", `${name}.csv`, "--view", `${name}.html`, "--plot", `${name}.svg`];
+    execFileSync(built("simobject"), ["run", scenarioFile(name), ...flags], { cwd: folder });
+  }
 }
 
 export const recordedUrl = (name) => pathToFileURL(join(folder, `${name}.html`)).href;
 
-/** Starts a run that prints its address and goes on until it is stopped. */
+/** Starts a live run of a minute, with a red buoy. */
 export async function startLiveRun() {
-  const run = spawn("cargo", ignoredTest("serve_live_page"), { cwd: root, stdio: ["ignore", "pipe", "inherit"] });
+  const run = spawn(built("simobject"), ["run", scenarioFile("mooring"), "--live"], { stdio: ["ignore", "ignore", "pipe"] });
   const exitCode = once(run, "exit").then(([code]) => code);
-  for await (const line of createInterface({ input: run.stdout })) {
+  for await (const line of createInterface({ input: run.stderr })) {
     const url = line.match(/http:\/\/127\.0\.0\.1:\S+/)?.[0];
     if (url) return { url, exitCode, kill: () => run.kill() };
   }

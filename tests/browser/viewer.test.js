@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { after, before, test } from "node:test";
 
 import { launch, redPatch, scrub, settle, shownTime } from "./browser.js";
-import { folder, recordedUrl, startLiveRun, writeRecordedPages } from "./sources.js";
+import { examples, folder, recordedUrl, startLiveRun, writeRecordedPages } from "./sources.js";
 
 const HOSTILE = "</script><b>bold</b>";
 const [WIDE, TALL] = [{ width: 1280, height: 800 }, { width: 700, height: 900 }];
@@ -144,32 +144,54 @@ recorded("a value changes at most ten times a second, and ends on the last", "hu
 });
 
 recorded("hostile names stay text", "hud", async (page) => {
-  assert.deepEqual([await page.title(), ...(await textsOf(page, "h1, .name, .highlight"))], Array(4).fill(HOSTILE));
+  const texts = [await page.title(), ...(await textsOf(page, "h1, .highlight, .name"))];
+  assert.deepEqual(texts, [`a${HOSTILE}`, `a${HOSTILE}`, HOSTILE, `a${HOSTILE}.North`]);
   assert.equal(await page.locator("b").count(), 0);
 });
 
-recorded("the camera stays with a vessel that goes far", "tow", async (page) => {
-  for (const time of [0, 60, 31]) {
+recorded("the camera stays with a vessel that goes far", "towing", async (page) => {
+  for (const time of [0, 90, 31]) {
     await scrub(page, time);
     const { count, x } = await redPatch(page);
-    assert.ok(count > 300 && x > 0.5 && x < 0.95, `${count} pixels at ${x}`);
+    assert.ok(count > 300 && x > 0.4 && x < 0.95, `${count} pixels at ${x}`);
   }
-  await photograph(page, "tow");
+  assert.match(await page.textContent(".top.right div"), /^Tension: \d+\.\d kN$/);
 });
 
 recorded("a net of a thousand knots is drawn from a page under 30 MB", "net", async (page) => {
   assert.ok(statSync(join(folder, "net.html")).size < 30e6);
   await scrub(page, 45);
   assert.ok((await redPatch(page)).count > 1000);
-  await photograph(page, "net");
+  await page.keyboard.press("ArrowRight");
+  await settle(page);
+  assert.equal(await shownTime(page), 45.03, "no frame was dropped");
 });
+
+recorded("shapes move between frames while it plays, and stand on a frame when paused", "sparse", async (page) => {
+  await scrub(page, 5);
+  const paused = await redPatch(page);
+  await page.selectOption("#speed", "0.1");
+  await page.click("#play");
+  await settle(page);
+  assert.ok((await redPatch(page)).x - paused.x > 0.2);
+  assert.equal(await shownTime(page), 0);
+});
+
+for (const name of examples) {
+  recorded(`the example ${name} has a page with plots`, name, async (page) => {
+    await scrub(page, 0.62 * Number(await page.getAttribute("#scrubber", "max")));
+    assert.ok((await page.locator("figure").count()) > 0);
+    assert.equal(await page.isVisible("#view"), name !== "sampled_control");
+    await photograph(page, name);
+  });
+}
 
 recorded("without shapes the plots fill the page", "plots", async (page) => {
   await scrub(page, 5);
   assert.equal(await page.isVisible("#stage"), false);
   const { width, height } = await boxOf(page, "#plots");
   assert.ok(width === WIDE.width && height > 0.8 * WIDE.height);
-  assert.deepEqual((await textsOf(page, ".reading")).slice(3), ["NaN", "9.81", "NaN", "2.5e-8"]);
+  assert.deepEqual((await textsOf(page, ".reading")).slice(3), ["NaN", "9.81", "2.5e-8"]);
   await photograph(page, "plots");
 });
 

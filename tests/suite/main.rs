@@ -11,7 +11,10 @@ mod cli;
 mod cli_resume;
 #[cfg(feature = "cli")]
 mod cli_sweep;
+#[cfg(feature = "cli")]
+mod cli_viewing;
 mod conformance;
+mod drawing;
 mod ensembles;
 mod guards;
 mod hht;
@@ -25,6 +28,7 @@ mod multibody;
 mod noise;
 mod noise_orders;
 mod observers;
+mod pages;
 mod pitfalls;
 mod reference_problems;
 mod registry;

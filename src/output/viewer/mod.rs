@@ -5,8 +5,6 @@
 
 mod capture;
 mod codec;
-#[cfg(test)]
-mod fixtures;
 mod frame;
 #[cfg(feature = "cli")]
 mod live;

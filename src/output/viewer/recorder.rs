@@ -89,15 +89,7 @@ impl Recorder {
 
 #[cfg(test)]
 mod tests {
-    use super::super::fixtures;
     use super::*;
-
-    #[test]
-    fn a_net_of_a_thousand_knots_keeps_every_frame_of_a_minute_under_30_mb() {
-        let (recorder, heading) = fixtures::record(fixtures::net(), 60);
-        assert_eq!(recorder.frames.len(), 1801);
-        assert!(recorder.page(&heading).len() < 30_000_000);
-    }
 
     #[test]
     fn thinning_keeps_evenly_spaced_true_frames_within_the_budget() {

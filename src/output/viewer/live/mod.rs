@@ -10,7 +10,7 @@ use std::time::Duration;
 
 use super::capture::Capture;
 use super::frame::Coder;
-use super::page::{Heading, page};
+use super::page::page;
 use super::subject::Subject;
 use crate::engine::{Flow, Observer, Sample, Signals};
 use crate::error::Result;
@@ -80,10 +80,6 @@ impl Live {
     pub fn control(&self) -> LiveControl {
         LiveControl(Arc::clone(&self.sender.feed))
     }
-
-    fn open(&mut self, heading: &Heading) {
-        self.sender.feed.lock().page = Some(page(&heading.to_bytes(true)).into());
-    }
 }
 
 impl Observer for Live {
@@ -93,7 +89,7 @@ impl Observer for Live {
 
     fn start(&mut self, signals: &Signals) -> Result<()> {
         self.subject.resolve(signals)?;
-        self.open(&self.subject.heading());
+        self.sender.feed.lock().page = Some(page(&self.subject.heading().to_bytes(true)).into());
         Ok(())
     }
 

@@ -1,12 +1,10 @@
 use std::io::{Read, Write};
 use std::net::TcpStream;
-use std::time::Instant;
 
 use super::*;
 use crate::engine::{Engine, Outcome, OutputTimes};
 use crate::library::Clock;
 use crate::model::Model;
-use crate::output::viewer::fixtures;
 
 struct Client {
     host: String,
@@ -99,25 +97,4 @@ fn a_port_in_use_is_an_error_with_a_remedy() {
     let live = Live::bind(0).unwrap();
     let port = Client::of(&live).host.split_once(':').unwrap().1.parse().unwrap();
     assert!(Live::bind(port).unwrap_err().help().unwrap().contains("another port"));
-}
-
-#[test]
-#[ignore = "serves a page until `tests/browser` stops it"]
-fn serve_live_page() {
-    let (mut fixture, mut live) = (fixtures::tow(), Live::bind(0).unwrap());
-    live.open(&fixture.heading);
-    println!("{}", live.url());
-    let (control, start) = (live.control(), Instant::now());
-    let mut time = 0.0;
-    loop {
-        assert!(start.elapsed().as_secs() < 100, "nobody pressed Stop");
-        std::thread::sleep(Duration::from_millis(33));
-        if !control.is_paused() {
-            let signals = fixture.advance_to(time);
-            if live.sender.send(time, Some(&fixture.scene), &signals) == Flow::Stop {
-                return;
-            }
-            time += 1.0 / 30.0;
-        }
-    }
 }
