@@ -71,18 +71,12 @@ struct Prepared<'a> {
 /// Does all that can refuse the input.
 fn prepare<'a>(arguments: &'a RunArguments, catalog: &Catalog) -> Result<Prepared<'a>> {
     let scenario = Some(arguments.scenario.path().to_owned());
+    let output = ("output", &arguments.output);
+    let (page, plot) = (("page", &arguments.viewing.view), ("plot", &arguments.viewing.plot));
+    let checkpoint = ("checkpoint", &arguments.checkpoint);
+    check_distinct(&[("scenario", &scenario), output, checkpoint, page, plot])?;
     // A run may save to the checkpoint that it resumes.
-    for checkpoint in
-        [("checkpoint", &arguments.checkpoint), ("checkpoint to resume", &arguments.resume)]
-    {
-        check_distinct(&[
-            ("scenario", &scenario),
-            ("output", &arguments.output),
-            checkpoint,
-            ("page", &arguments.viewing.view),
-            ("plot", &arguments.viewing.plot),
-        ])?;
-    }
+    check_distinct(&[output, ("checkpoint to resume", &arguments.resume), page, plot])?;
     let mut run = arguments.scenario.prepare(catalog)?;
     let resumed = arguments.resume.as_ref().map(Checkpoint::load).transpose()?;
     if let Some(checkpoint) = &resumed {
