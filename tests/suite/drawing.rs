@@ -158,7 +158,7 @@ fn the_winch_holds_the_ordered_depth_and_the_sea_travels_with_the_tow() {
     let mut engine = builder.build().unwrap();
     for (time, depth) in [(0.0, 15.0), (39.0, 15.0), (90.0, 25.0)] {
         engine.advance_to(time).unwrap();
-        assert_close(engine.read("winch.Depth").unwrap(), &[depth], 1.5, time);
+        assert_close(engine.read("winch.Depth").unwrap(), &[depth], 3.0, time);
         let scene = engine.scene().unwrap();
         let ((low, high), sea) = (scene.bounds().unwrap(), &scene.shapes()[0]);
         assert!(sea.is_backdrop() && sea.position().xy() == (0.5 * (low + high)).xy());

@@ -73,7 +73,7 @@ impl Floor {
     pub fn place(canvas: &mut Canvas, depth: f64) {
         let scale = canvas.scale();
         let (Self(patch), scene) = canvas.parts();
-        let centre = patch.fit(scene, depth, 0.5 * scale);
+        let centre = patch.fit(scene, depth, 1.2 * scale);
         scene.edit(patch.shape).position(centre + depth * Vec3::z()).scale(patch.radius);
     }
 }
