@@ -34,10 +34,17 @@ export async function shownTime(page) {
   return Number((await page.locator(".top.left div").first().textContent()).match(/^Time: (\S+) s$/)[1]);
 }
 
-/** How many pixels of the 3-D view are strongly red, and their centre in parts of its size. */
-export async function redPatch(page) {
+export const redPatch = (page) => patch(page, 0, 1, 90);
+/** A spring's colour, which shows even under water. */
+export const cyanPatch = (page) => patch(page, 1, 0, 140);
+
+/**
+ * How many pixels of the 3-D view have at least `least` in the channel `strong` and far less in
+ * `weak`, and their centre in parts of its size.
+ */
+async function patch(page, strong, weak, least) {
   const png = await page.locator("#view").screenshot({ style: "#hud { opacity: 0 }" });
-  return page.evaluate(async (base64) => {
+  return page.evaluate(async ([base64, strong, weak, least]) => {
     const image = Object.assign(new Image(), { src: `data:image/png;base64,${base64}` });
     await image.decode();
     const { width, height } = image;
@@ -46,9 +53,9 @@ export async function redPatch(page) {
     const { data } = pen.getImageData(0, 0, width, height);
     let [count, x, y] = [0, 0, 0];
     for (let pixel = 0; pixel < width * height; pixel++) {
-      if (data[4 * pixel] < 90 || data[4 * pixel] < 1.5 * data[4 * pixel + 1]) continue;
+      if (data[4 * pixel + strong] < Math.max(least, 1.5 * data[4 * pixel + weak])) continue;
       [count, x, y] = [count + 1, x + (pixel % width), y + pixel / width];
     }
     return { count, x: x / count / width, y: y / count / height };
-  }, png.toString("base64"));
+  }, [png.toString("base64"), strong, weak, least]);
 }

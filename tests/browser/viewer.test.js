@@ -3,7 +3,7 @@ import { statSync } from "node:fs";
 import { join } from "node:path";
 import { after, before, test } from "node:test";
 
-import { launch, redPatch, scrub, settle, shownTime } from "./browser.js";
+import { cyanPatch, launch, redPatch, scrub, settle, shownTime } from "./browser.js";
 import { examples, folder, recordedUrl, startLiveRun, writeRecordedPages } from "./sources.js";
 
 const HOSTILE = "</script><b>bold</b>";
@@ -161,7 +161,7 @@ recorded("the camera stays with a vessel that goes far", "towing", async (page) 
 recorded("a net of a thousand knots is drawn from a page under 30 MB", "net", async (page) => {
   assert.ok(statSync(join(folder, "net.html")).size < 30e6);
   await scrub(page, 45);
-  assert.ok((await redPatch(page)).count > 1000);
+  assert.ok((await cyanPatch(page)).count > 5000);
   await page.keyboard.press("ArrowRight");
   await settle(page);
   assert.equal(await shownTime(page), 45.03, "no frame was dropped");
