@@ -21,7 +21,11 @@
 //! # Ok::<(), Error>(())
 //! ```
 //!
-//! The feature `cli` adds the command line, as a binary and as a function for your own.
+//! | Feature | Adds |
+//! |---|---|
+//! | `parallel` | Threads, for ensembles and for one large model |
+//! | `plot` | SVG plots |
+//! | `cli` | Both, the live viewer, and the command line as a binary and as a function for your own |
 
 pub mod analysis;
 mod archive;
@@ -72,4 +76,5 @@ pub mod prelude {
 
 #[cfg(doctest)]
 #[doc = include_str!("../README.md")]
-struct Readme;
+#[doc = include_str!("../docs/objects.md")]
+struct Manual;

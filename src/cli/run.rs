@@ -154,11 +154,13 @@ fn advance(run: &mut Run, arguments: &RunArguments, progress: &ProgressBar) -> R
         let time = run.engine.time();
         is_over =
             outcome != Outcome::BudgetSpent || time >= until - crate::linalg::slack(until, until);
-        if is_over || interrupt::has_come() || saved_at.elapsed() >= interval {
+        // Asked once, so that an interrupt cannot slip in after the save.
+        let is_interrupted = interrupt::has_come();
+        if is_over || is_interrupted || saved_at.elapsed() >= interval {
             save(run, arguments)?;
             saved_at = Instant::now();
         }
-        if interrupt::has_come() && outcome != Outcome::Reached {
+        if is_interrupted && outcome != Outcome::Reached {
             let error = interrupt::error("run").at_time(time);
             let resume = |path: &PathBuf| format!("go on with `--resume {}`", path.display());
             return Err(arguments.checkpoint.iter().map(resume).fold(error, Error::with_help));

@@ -86,6 +86,11 @@ impl Checkpoint {
         self.0.time
     }
 
+    /// The name of the method that its run used.
+    pub fn method(&self) -> &str {
+        &self.0.method
+    }
+
     /// The latest output time that the observers have had.
     pub(crate) fn sampled_through(&self) -> f64 {
         let (time, rounding) = (self.0.time, slack(self.0.time, self.0.time));

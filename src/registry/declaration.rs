@@ -234,6 +234,7 @@ impl Layout {
 
 /// One of the registry's three buffers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub enum Buffer {
     /// The values of the states.
     State,

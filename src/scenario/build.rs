@@ -18,6 +18,7 @@ impl<'a> Reading<'a> {
     pub fn model(&self, catalog: &Catalog) -> Result<Model> {
         let mut model = Model::new();
         model.set_folder(Path::new(&self.scenario.source.name).parent().unwrap_or(Path::new("")));
+        self.scenario.scalar_limit.into_iter().for_each(|limit| model.set_scalar_limit(limit));
         let mut ignored_hints = HashSet::new();
         for element in self.elements(Item::Object) {
             self.add_object(&mut model, catalog, element, &mut ignored_hints)?;

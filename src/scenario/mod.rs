@@ -50,6 +50,7 @@ pub struct Scenario {
     /// For an object's name, its parameters' names and values.
     parameter_overrides: HashMap<String, Vec<(String, String)>>,
     initial_overrides: Vec<initial::Override>,
+    scalar_limit: Option<usize>,
 }
 
 /// An engine at the start of a scenario, and what the file says of the run.
@@ -83,6 +84,7 @@ impl Scenario {
             source: Arc::new(source),
             document: Arc::new(document),
             initial_overrides: Vec::new(),
+            scalar_limit: None,
             variable_overrides: HashMap::new(),
             parameter_overrides: HashMap::new(),
         })
@@ -119,6 +121,11 @@ impl Scenario {
             None => drop(self.variable_overrides.insert(name.to_owned(), value)),
         }
         Ok(())
+    }
+
+    /// Changes the limit on the model's size. See [`Model::set_scalar_limit`](crate::Model::set_scalar_limit).
+    pub fn set_scalar_limit(&mut self, limit: usize) {
+        self.scalar_limit = Some(limit);
     }
 
     /// What an ensemble needs to know before it builds a run: the end time, the output times and

@@ -49,7 +49,7 @@ impl Engine {
     fn scan(&mut self, probe: &mut Probe) -> Result<Option<f64>> {
         let (mut from, end) = (self.integration.start.time, self.time());
         let (span, course) = (end - from, &mut self.events.course);
-        let shortest = (4.0 * slack(from, from)).max(1e-18 * span);
+        let shortest = (4.0 * slack(from, from)).max(1e-18 * span).max(f64::MIN_POSITIVE);
         if course.last_length == 0.0 {
             // A guard that starts at zero may come back to it at once.
             course.reach =

@@ -174,7 +174,7 @@ impl Stepper for StochasticRk {
         work.tangents
             .iter_mut()
             .for_each(|tangents| tangents.resize(problem.noise_dimension(), 0.0));
-        work.increments.resize(problem.noise_sources(), [0.0; 2]);
+        work.increments.resize(problem.noise_source_count(), [0.0; 2]);
     }
 
     fn attempt(&mut self, problem: &mut Problem) -> Trial<Verdict> {
@@ -189,7 +189,7 @@ impl Stepper for StochasticRk {
     }
 
     fn interpolate(&mut self, problem: &mut Problem, fraction: f64, out: &mut [f64]) -> Trial<()> {
-        if problem.noise_sources() == 0 {
+        if problem.noise_source_count() == 0 {
             return problem.hermite(fraction, out);
         }
         problem.chord(fraction, out);

@@ -45,7 +45,7 @@ pub(crate) trait StochasticDynamics {
 
 impl<'a> Problem<'a> {
     /// The number of Wiener processes.
-    pub fn noise_sources(&self) -> usize {
+    pub fn noise_source_count(&self) -> usize {
         self.sources().rates.len()
     }
 
@@ -120,7 +120,7 @@ impl Stochastic<'_, '_> {
         weight: impl Fn(usize) -> f64,
         displacement: &mut [f64],
     ) {
-        (0..self.0.noise_sources())
+        (0..self.0.noise_source_count())
             .for_each(|source| self.add(tangents, source, weight(source), displacement));
     }
 

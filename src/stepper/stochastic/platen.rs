@@ -6,7 +6,7 @@ use crate::stepper::{Problem, Trial};
 
 pub(super) fn step(problem: &mut Problem, work: &mut Work) -> Trial<()> {
     euler_maruyama(problem, work)?;
-    let (size, count) = (problem.step_size(), problem.noise_sources());
+    let (size, count) = (problem.step_size(), problem.noise_source_count());
     let is_additive = !problem.has_policies()
         && problem.sources().is_additive.iter().all(|&is_additive| is_additive);
     problem.rate(1.0, &work.displacement, &mut work.rates[1])?;

@@ -20,7 +20,7 @@ impl Prober {
 
     /// Probes around the start of a step of `size`.
     pub fn check(&mut self, problem: &mut Problem, size: f64, method: (&str, bool)) -> Trial<()> {
-        let ((name, needs_diagonal), count) = (method, problem.noise_sources());
+        let ((name, needs_diagonal), count) = (method, problem.noise_source_count());
         problem.step.begin_try(0.0, problem.time());
         problem.stochastic().start_tangents(&mut self.tangents[0])?;
         problem.start_rate(&mut self.displacement)?;
