@@ -1,7 +1,9 @@
 //! Mechanics that needs a solve: M(x) a = f + Cqᵀ λ, with C = 0.
 
+mod geometric;
 mod gradient;
 mod layout;
+mod mass;
 mod newton;
 mod path;
 mod projection;
@@ -9,9 +11,11 @@ mod saddle;
 
 use gradient::Gradient;
 pub(crate) use layout::Coupling;
+use mass::Mass;
+pub(super) use newton::SavedNewton;
 pub(crate) use newton::SecondOrderMatrix;
 use path::Path;
-use saddle::{Mass, Saddle, singular};
+use saddle::Saddle;
 
 use super::{Plan, Workspace};
 use crate::error::Result;
@@ -73,22 +77,22 @@ impl Mechanics {
 
     fn factor(&mut self, plan: &Plan, softness: f64) -> Trial<()> {
         let gradient = self.constraints.as_ref().map(|(gradient, _)| gradient);
-        self.saddle.update(plan, &mut self.mass, gradient, &[], softness);
-        self.saddle.matrix.factor_weighted(1.0, 1.0).map_err(singular)
+        self.saddle.update(plan, &self.mass, gradient, [&[]; 2], softness);
+        self.saddle.factor(1.0, 1.0)
     }
 
     /// Solves for `right_side`, into `unknowns`. A second round takes out what ε has cost.
     fn solve(&mut self, plan: &Plan) {
         self.unknowns.copy_from_slice(&self.right_side);
-        self.saddle.matrix.solve_forces(&mut self.unknowns);
+        self.saddle.solve(&mut self.unknowns);
         if plan.coupling.is_redundant {
-            let multipliers = self.unknowns[plan.rate_len()..].iter().zip(&self.saddle.compliance);
+            let multipliers = self.unknowns[plan.rate_len()..].iter().zip(self.saddle.compliance());
             self.right_side[plan.rate_len()..]
                 .iter_mut()
                 .zip(multipliers)
                 .for_each(|(side, (multiplier, compliance))| *side -= compliance * multiplier);
             self.unknowns.copy_from_slice(&self.right_side);
-            self.saddle.matrix.solve_forces(&mut self.unknowns);
+            self.saddle.solve(&mut self.unknowns);
         }
     }
 

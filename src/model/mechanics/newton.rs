@@ -1,103 +1,56 @@
 //! The residual and the matrix that second-order steppers iterate with.
 
+use serde::{Deserialize, Serialize};
+
 use super::Mechanics;
-use super::gradient::Gradient;
-use super::saddle::{Saddle, singular};
+use super::geometric::GeometricStiffness;
+use super::saddle::{Saddle, SavedSaddle};
 use crate::error::Result;
-use crate::linalg::{Lists, colour_columns};
-use crate::model::{Place, Plan, System, Workspace};
-use crate::stepper::{PairScalar, SecondOrderDynamics, Trial};
+use crate::model::{Place, Plan, System};
+use crate::stepper::{SecondOrderDynamics, Trial};
 
 /// Redundant rows give way by this times the acceleration that they hold: unseen, but it bounds the
 /// multipliers that rounding would otherwise drive against each other.
 const REDUNDANT_GIVE: f64 = 1e-13;
 
-/// ∂(Cqᵀλ)/∂x: the stiffness that a loaded joint has against turning.
-struct GeometricStiffness {
-    /// (velocity, position), in the order of the positions' colours.
-    places: Vec<(u32, u32)>,
-    values: Vec<f64>,
-    /// For each colour, its positions and its range of places.
-    colours: Vec<(Vec<u32>, std::ops::Range<usize>)>,
-    forces: [Vec<f64>; 2],
-}
-
-impl GeometricStiffness {
-    fn new(rates: usize, pairs: &[PairScalar], gradient: Option<&Gradient>) -> Self {
-        let mut position_of = vec![0; rates];
-        pairs.iter().for_each(|pair| position_of[pair.velocity] = pair.position);
-        let mut places = Vec::new();
-        for row in
-            gradient.iter().flat_map(|gradient| gradient.entries.chunk_by(|a, b| a.row == b.row))
-        {
-            places.extend(
-                row.iter().flat_map(|a| {
-                    row.iter().map(|b| (position_of[a.velocity as usize], b.velocity))
-                }),
-            );
-        }
-        places.sort_unstable();
-        places.dedup();
-        let columns = Lists::grouped(rates, places.iter().copied());
-        let colours = colour_columns(&columns, rates);
-        let used = (0..rates)
-            .filter(|&column| !columns[column].is_empty())
-            .map(|column| (colours[column], column as u32));
-        let by_colour =
-            Lists::grouped(used.clone().map(|(colour, _)| colour + 1).max().unwrap_or(0), used);
-        let mut made = Self {
-            places: Vec::new(),
-            values: vec![0.0; places.len()],
-            colours: Vec::new(),
-            forces: [vec![0.0; rates], vec![0.0; rates]],
-        };
-        for positions in (0..by_colour.len()).map(|colour| &by_colour[colour]) {
-            let first = made.places.len();
-            made.places.extend(positions.iter().flat_map(|&position| {
-                columns[position as usize].iter().map(move |&velocity| (velocity, position))
-            }));
-            made.colours.push((positions.to_vec(), first..made.places.len()));
-        }
-        made
-    }
-
-    /// By forward differences. It leaves the gradient at the point itself.
-    fn update(
-        &mut self,
-        plan: &Plan,
-        mechanics: &mut Mechanics,
-        at: (f64, &Workspace),
-        multipliers: &[f64],
-    ) -> Trial<()> {
-        const STEP: f64 = 1.0 / 1048576.0;
-        let (Some((gradient, path)), [still, moved]) =
-            (&mut mechanics.constraints, &mut self.forces)
-        else {
-            return Ok(());
-        };
-        still.fill(0.0);
-        gradient.add_forces(multipliers, still);
-        path.workspace.values.copy_from_slice(&at.1.values);
-        for (positions, range) in &self.colours {
-            path.direction.fill(0.0);
-            positions.iter().for_each(|&position| path.direction[position as usize] = 1.0);
-            path.visit(plan, at, STEP)?;
-            gradient.update(plan, at.0, &path.workspace)?;
-            moved.fill(0.0);
-            gradient.add_forces(multipliers, moved);
-            for (value, &(velocity, _)) in
-                self.values[range.clone()].iter_mut().zip(&self.places[range.clone()])
-            {
-                *value = (moved[velocity as usize] - still[velocity as usize]) / STEP;
-            }
-        }
-        gradient.update(plan, at.0, at.1)
-    }
-}
-
 pub(crate) struct SecondOrderMatrix {
-    pub(in crate::model) saddle: Saddle,
+    /// Without the geometric stiffness, and with it if there are constraints. It joins the bodies
+    /// to each other, which makes the factors several times as costly.
+    saddles: Vec<Saddle>,
+    in_use: usize,
     geometric: GeometricStiffness,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(in crate::model) struct SavedNewton {
+    saddles: Vec<SavedSaddle>,
+    in_use: usize,
+}
+
+impl SecondOrderMatrix {
+    fn saddle(&mut self) -> &mut Saddle {
+        &mut self.saddles[self.in_use]
+    }
+
+    pub(in crate::model) fn forget_pivots(&mut self) {
+        self.saddles.iter_mut().for_each(Saddle::forget_pivots);
+    }
+
+    pub(in crate::model) fn save(&self) -> SavedNewton {
+        let saddles = self.saddles.iter().enumerate();
+        SavedNewton {
+            saddles: saddles.map(|(index, saddle)| saddle.save(index == self.in_use)).collect(),
+            in_use: self.in_use,
+        }
+    }
+
+    /// False if it does not fit.
+    pub(in crate::model) fn restore(&mut self, saved: &SavedNewton) -> bool {
+        saved.saddles.len() == self.saddles.len() && saved.in_use < self.saddles.len() && {
+            self.in_use = saved.in_use;
+            self.saddles.iter_mut().zip(&saved.saddles).all(|(own, saved)| own.restore(saved))
+        }
+    }
 }
 
 impl System {
@@ -114,22 +67,16 @@ impl System {
         if self.second_order.is_some() {
             return Ok(());
         }
-        let mut places = self.plan_and_differential()?.1.assemble()?.0.places();
+        let places = self.plan_and_differential()?.1.assemble()?.0.places();
         let plan = &self.plan;
         let made = plan.with_mechanics(&mut self.workspace, |mechanics, _| {
             let geometric =
                 GeometricStiffness::new(plan.rate_len(), &mechanics.pairs, mechanics.gradient());
-            places.extend(&geometric.places);
-            Ok(SecondOrderMatrix {
-                saddle: Saddle::new(
-                    plan,
-                    &mechanics.pairs,
-                    &mechanics.mass,
-                    mechanics.gradient(),
-                    places,
-                ),
-                geometric,
-            })
+            let stiffened = mechanics.gradient().map(|_| [&places[..], &geometric.places].concat());
+            let saddles = [places].into_iter().chain(stiffened).map(|places| {
+                Saddle::new(plan, &mechanics.pairs, &mechanics.mass, mechanics.gradient(), places)
+            });
+            Ok(SecondOrderMatrix { saddles: saddles.collect(), in_use: 0, geometric })
         });
         self.second_order = Some(Box::new(made.map_err(|setback| plan.explain(setback))?));
         Ok(())
@@ -145,8 +92,10 @@ impl SecondOrderDynamics for System {
 
     fn residual(&mut self, time: f64, unknowns: &[f64], residual: &mut [f64]) -> Trial<()> {
         let (plan, rates) = (&self.plan, self.plan.rate_len());
-        let compliance =
-            self.second_order.as_ref().map_or(&[][..], |matrix| &matrix.saddle.compliance);
+        let compliance = self
+            .second_order
+            .as_ref()
+            .map_or(&[][..], |matrix| matrix.saddles[matrix.in_use].compliance());
         plan.with_mechanics(&mut self.workspace, |mechanics, workspace| {
             let (forces, violations) = residual.split_at_mut(rates);
             plan.compute_early(time, workspace, &mechanics.pairs, forces)?;
@@ -188,22 +137,18 @@ impl SecondOrderDynamics for System {
             return Ok(());
         };
         plan.with_mechanics(workspace, |mechanics, workspace| {
-            match is_geometric {
-                true => matrix.geometric.update(
-                    plan,
-                    mechanics,
-                    (time, workspace),
-                    &unknowns[rates..],
-                )?,
-                false => matrix.geometric.values.fill(0.0),
+            let is_geometric = is_geometric && mechanics.gradient().is_some();
+            if is_geometric {
+                matrix.geometric.update(plan, mechanics, (time, workspace), &unknowns[rates..])?;
             }
+            let geometric = if is_geometric { &matrix.geometric.values[..] } else { &[] };
+            matrix.in_use = usize::from(is_geometric);
             let softness = if plan.coupling.is_redundant { REDUNDANT_GIVE } else { 0.0 };
-            let gradient = mechanics.constraints.as_ref().map(|(gradient, _)| gradient);
-            matrix.saddle.update(
+            matrix.saddles[matrix.in_use].update(
                 plan,
-                &mut mechanics.mass,
-                gradient,
-                &[differential.assemble()?.1, &matrix.geometric.values],
+                &mechanics.mass,
+                mechanics.gradient(),
+                [differential.assemble()?.1, geometric],
                 softness,
             );
             Ok(())
@@ -211,16 +156,11 @@ impl SecondOrderDynamics for System {
     }
 
     fn factor(&mut self, mass_weight: f64, position_weight: f64) -> Trial<()> {
-        self.parts_of_newton()
-            .2
-            .saddle
-            .matrix
-            .factor_weighted(mass_weight, position_weight)
-            .map_err(singular)
+        self.parts_of_newton().2.saddle().factor(mass_weight, position_weight)
     }
 
     fn solve(&mut self, vector: &mut [f64]) {
-        self.parts_of_newton().2.saddle.matrix.solve_forces(vector);
+        self.parts_of_newton().2.saddle().solve(vector);
     }
 
     fn mass_times(&mut self, vector: &[f64], product: &mut [f64]) {

@@ -59,7 +59,7 @@ impl Mechanics {
             self.linearise(plan, time, workspace)?;
             self.factor(plan, softness)?;
             self.unknowns.copy_from_slice(&self.right_side);
-            self.saddle.matrix.solve_forces(&mut self.unknowns);
+            self.saddle.solve(&mut self.unknowns);
             self.right_side.fill(0.0);
             self.pairs
                 .iter()
@@ -124,7 +124,7 @@ impl Mechanics {
         // What ε takes up is what the velocities could not meet.
         let unmet = self.unknowns[rates..]
             .iter()
-            .zip(&self.saddle.compliance)
+            .zip(self.saddle.compliance())
             .map(|(multiplier, compliance)| multiplier * compliance);
         self.right_side[rates..].iter_mut().zip(unmet).for_each(|(side, unmet)| *side = unmet);
         self.check_met(plan, 1e-7 + 0.01 * first.1, "velocities").map(|()| first)
@@ -151,20 +151,20 @@ impl Mechanics {
         self.linearise(plan, time, workspace)?;
         self.factor(plan, PROBING_SOFTNESS)?;
         for (row, (constraint, _)) in plan.coupling.rows().enumerate() {
-            let scale = f64::from(constraint.is_active) / self.saddle.compliance[row].sqrt();
+            let scale = f64::from(constraint.is_active) / self.saddle.compliance()[row].sqrt();
             self.unknowns[rates + row] = scale * ((row + 1) as f64).powi(2).sin();
         }
         for _ in 0..4 {
             self.unknowns[..rates].fill(0.0);
             self.unknowns[rates..]
                 .iter_mut()
-                .zip(&self.saddle.compliance)
+                .zip(self.saddle.compliance())
                 .for_each(|(unknown, compliance)| *unknown *= compliance);
-            self.saddle.matrix.solve_forces(&mut self.unknowns);
+            self.saddle.solve(&mut self.unknowns);
         }
         Ok(self.unknowns[rates..]
             .iter()
-            .zip(&self.saddle.compliance)
+            .zip(self.saddle.compliance())
             .any(|(kept, compliance)| (kept * compliance.sqrt()).abs() > 1e-4))
     }
 

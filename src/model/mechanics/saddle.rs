@@ -1,47 +1,69 @@
 //! The saddle-point matrix over the velocities, the first-order states and the multipliers.
 
+use serde::{Deserialize, Serialize};
+
 use super::gradient::Gradient;
-use crate::linalg::Shifted;
-use crate::model::{Plan, Workspace};
-use crate::stepper::{Cause, PairScalar, Setback};
+use super::mass::Mass;
+use crate::linalg::{Group, SaddleLu, SavedMatrix, Shifted};
+use crate::model::Plan;
+use crate::stepper::{Cause, PairScalar, Trial};
 
-/// The mass matrix over the rates: the pairs' own masses, the identity, and the mass blocks.
-pub(super) struct Mass {
-    pub places: Vec<(u32, u32)>,
-    pub values: Vec<f64>,
-    diagonal: Vec<f64>,
-}
-
-impl Mass {
-    pub fn new(plan: &Plan) -> Self {
-        let mut places = Vec::new();
-        plan.for_each_mass_entry(false, |row, column, _| places.push((row as u32, column as u32)));
-        places.extend(plan.coupling.mass_entries.iter().map(|&(row, column, _)| (row, column)));
-        Self { values: vec![0.0; places.len()], diagonal: vec![0.0; plan.rate_len()], places }
-    }
-
-    pub fn update(&mut self, plan: &Plan, workspace: &Workspace) {
-        self.values.clear();
-        plan.for_each_mass_entry(false, |_, _, value| self.values.push(value));
-        self.values.extend(
-            plan.coupling.mass_entries.iter().map(|entry| workspace.values[entry.2 as usize]),
-        );
-    }
-
-    /// sum += scale · M vector
-    pub fn add_product(&self, scale: f64, vector: &[f64], sum: &mut [f64]) {
-        for (&(row, column), value) in self.places.iter().zip(&self.values) {
-            sum[row as usize] += scale * value * vector[column as usize];
-        }
-    }
-}
+/// A pivot that cancels to less than this part of its size calls for pivoting.
+const LEAST_PIVOT: f64 = 1e-10;
+/// The same where redundant rows are expected to leave little but their ε.
+const LEAST_SOFT_PIVOT: f64 = 1e-15;
 
 /// shift · M − \[J, Cqᵀ; Cq, ε\], where J is whatever else the owner adds.
 pub(in crate::model) struct Saddle {
-    pub matrix: Shifted,
-    values: Vec<f64>,
-    /// The diagonal ε of each constraint row.
-    pub compliance: Vec<f64>,
+    /// Of the second part, and of M.
+    places: [Vec<(u32, u32)>; 2],
+    velocity_of: Vec<Option<u32>>,
+    numbers: Numbers,
+    /// It is there if the model has constraints.
+    ordered: Option<SaddleLu>,
+    /// For all other models, and for what the fixed order cannot factor, such as a massless body.
+    pivoted: Option<Box<Shifted>>,
+    mass_diagonal: Vec<f64>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+struct Numbers {
+    /// For each of the places.
+    values: [Vec<f64>; 2],
+    compliance: Vec<f64>,
+    is_soft: bool,
+    /// The last factors are the ordered ones.
+    is_ordered: bool,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(in crate::model) struct SavedSaddle {
+    /// With the ordered factors, if later steps may solve with it.
+    numbers: Option<(Numbers, Vec<f64>)>,
+    pivoted: Option<SavedMatrix>,
+}
+
+fn groups(plan: &Plan) -> Vec<Group> {
+    let mut groups = Vec::new();
+    for batch in &plan.batches {
+        let (states, pairs) = (&batch.interface.states, &batch.interface.pairs);
+        let kept: Vec<_> = (0..states.len())
+            .filter(|&index| pairs.iter().all(|pair| pair.position != index))
+            .map(|index| &states[index].rates)
+            .collect();
+        for (member, &object) in batch.objects.iter().enumerate() {
+            let first = batch.first_rate(member);
+            for rates in &kept {
+                Group::extend(&mut groups, first + rates.start..first + rates.end, object, false);
+            }
+        }
+    }
+    for constraint in &plan.coupling.constraints {
+        let rows = plan.rate_len() + constraint.rows.start..plan.rate_len() + constraint.rows.end;
+        Group::extend(&mut groups, rows, constraint.residual.object, true);
+    }
+    Group::renumber_owners(&mut groups);
+    groups
 }
 
 impl Saddle {
@@ -53,17 +75,37 @@ impl Saddle {
         mut places: Vec<(u32, u32)>,
     ) -> Self {
         let (rates, rows) = (plan.rate_len() as u32, plan.coupling.row_count());
-        for entry in gradient.iter().flat_map(|gradient| &gradient.entries) {
-            places.extend([(entry.velocity, rates + entry.row), (rates + entry.row, entry.column)]);
-        }
+        let entries = gradient.map_or(&[][..], |gradient| &gradient.entries);
+        places.reserve_exact(2 * entries.len() + rows);
+        places.extend(entries.iter().map(|entry| (entry.velocity, rates + entry.row)));
+        places.extend(entries.iter().map(|entry| (rates + entry.row, entry.column)));
         places.extend((rates..).take(rows).map(|row| (row, row)));
         let mut velocity_of = vec![None; rates as usize + rows];
         pairs.iter().for_each(|pair| velocity_of[pair.position] = Some(pair.velocity as u32));
-        Self {
-            matrix: Shifted::new(&places, &mass.places, &velocity_of),
-            values: Vec::with_capacity(places.len()),
-            compliance: vec![0.0; rows],
+        let places = [places, mass.places.clone()];
+        let mut made = Self {
+            numbers: Numbers {
+                values: places.each_ref().map(|places| vec![0.0; places.len()]),
+                compliance: vec![0.0; rows],
+                is_soft: false,
+                is_ordered: rows > 0,
+            },
+            ordered: (rows > 0)
+                .then(|| SaddleLu::new(&places[0], &places[1], &velocity_of, &groups(plan))),
+            pivoted: None,
+            mass_diagonal: vec![0.0; rates as usize],
+            places,
+            velocity_of,
+        };
+        if rows == 0 {
+            made.pivoted();
         }
+        made
+    }
+
+    /// The diagonal ε of each constraint row.
+    pub fn compliance(&self) -> &[f64] {
+        &self.numbers.compliance
     }
 
     /// `others` are the values of the owner's places. `softness` is ε relative to how easily each
@@ -71,48 +113,107 @@ impl Saddle {
     pub(super) fn update(
         &mut self,
         plan: &Plan,
-        mass: &mut Mass,
+        mass: &Mass,
         gradient: Option<&Gradient>,
-        others: &[&[f64]],
+        others: [&[f64]; 2],
         softness: f64,
     ) {
-        self.values.clear();
-        others.iter().for_each(|values| self.values.extend_from_slice(values));
-        self.compliance.fill(0.0);
-        if let Some(gradient) = gradient {
-            self.values.extend(gradient.values.iter().flat_map(|&value| [value, value]));
-            if softness > 0.0 {
-                self.soften(mass, gradient, softness);
-            }
+        self.numbers.is_soft = softness > 0.0;
+        match gradient {
+            Some(gradient) if softness > 0.0 => self.soften(mass, gradient, softness),
+            _ => self.numbers.compliance.fill(0.0),
         }
+        let Numbers { values: [values, masses], compliance, .. } = &mut self.numbers;
         for off in plan.coupling.constraints.iter().filter(|constraint| !constraint.is_active) {
-            self.compliance[off.rows.clone()].fill(1.0);
+            compliance[off.rows.clone()].fill(1.0);
         }
-        self.values.extend_from_slice(&self.compliance);
-        self.matrix.update(&self.values, &mass.values);
+        let gradient = gradient.map_or(&[][..], |gradient| &gradient.values);
+        values.clear();
+        for part in [others[0], others[1], gradient, gradient, compliance] {
+            values.extend_from_slice(part);
+        }
+        masses.copy_from_slice(&mass.values);
     }
 
-    fn soften(&mut self, mass: &mut Mass, gradient: &Gradient, softness: f64) {
-        mass.diagonal.fill(0.0);
-        for (&(row, _), value) in
-            mass.places.iter().zip(&mass.values).filter(|((row, column), _)| row == column)
-        {
-            mass.diagonal[row as usize] += value;
+    /// Factors `mass_weight` · M, less the rest with `position_weight` on the positions' columns.
+    pub(super) fn factor(&mut self, mass_weight: f64, position_weight: f64) -> Trial<()> {
+        let Numbers { values: [values, masses], is_soft, is_ordered, .. } = &mut self.numbers;
+        let least = if *is_soft { LEAST_SOFT_PIVOT } else { LEAST_PIVOT };
+        *is_ordered = self.ordered.as_mut().is_some_and(|ordered| {
+            ordered.factor((values, position_weight), (masses, mass_weight), least)
+        });
+        if *is_ordered {
+            return Ok(());
         }
+        let (pivoted, [values, masses]) = self.pivoted();
+        pivoted.update(values, masses);
+        pivoted
+            .factor_weighted(mass_weight, position_weight)
+            .map_err(|rate| Cause::Singular { rate }.into())
+    }
+
+    /// The positions' scalars are left as they are.
+    pub(super) fn solve(&mut self, vector: &mut [f64]) {
+        match &mut self.ordered {
+            Some(ordered) if self.numbers.is_ordered => ordered.solve(vector),
+            _ => self.pivoted().0.solve_forces(vector),
+        }
+    }
+
+    /// Makes later factorisations independent of earlier ones.
+    pub fn forget_pivots(&mut self) {
+        self.pivoted.iter_mut().for_each(|pivoted| pivoted.forget_pivots());
+    }
+
+    /// All that later factorisations depend on.
+    pub fn save_pivots(&self) -> Option<SavedMatrix> {
+        self.pivoted.as_ref().map(|pivoted| pivoted.save())
+    }
+
+    /// False if they do not fit.
+    pub fn restore_pivots(&mut self, saved: &SavedMatrix) -> bool {
+        self.pivoted().0.restore(saved)
+    }
+
+    pub fn save(&self, is_in_use: bool) -> SavedSaddle {
+        let factors = self.ordered.as_ref().map_or(&[][..], SaddleLu::factors);
+        SavedSaddle {
+            numbers: is_in_use.then(|| (self.numbers.clone(), factors.to_vec())),
+            pivoted: self.save_pivots(),
+        }
+    }
+
+    /// False if it does not fit.
+    pub fn restore(&mut self, saved: &SavedSaddle) -> bool {
+        let shape = |of: &Numbers| (of.values.each_ref().map(Vec::len), of.compliance.len());
+        if let Some((numbers, factors)) = &saved.numbers {
+            if shape(numbers) != shape(&self.numbers)
+                || !self.ordered.as_mut().is_none_or(|ordered| ordered.restore(factors))
+            {
+                return false;
+            }
+            self.numbers = numbers.clone();
+        }
+        saved.pivoted.as_ref().is_none_or(|saved| self.restore_pivots(saved))
+    }
+
+    /// It is made if it is not there yet, and comes with the values that it takes.
+    fn pivoted(&mut self) -> (&mut Shifted, &[Vec<f64>; 2]) {
+        let make = || Box::new(Shifted::new(&self.places[0], &self.places[1], &self.velocity_of));
+        (self.pivoted.get_or_insert_with(make), &self.numbers.values)
+    }
+
+    fn soften(&mut self, mass: &Mass, gradient: &Gradient, softness: f64) {
+        let compliance = &mut self.numbers.compliance;
+        compliance.fill(0.0);
+        mass.write_diagonal(&mut self.mass_diagonal);
         for (entry, value) in gradient.entries.iter().zip(&gradient.values) {
-            let mass = mass.diagonal[entry.velocity as usize];
-            self.compliance[entry.row as usize] +=
-                if mass > 0.0 { value * value / mass } else { 0.0 };
+            let mass = self.mass_diagonal[entry.velocity as usize];
+            compliance[entry.row as usize] += if mass > 0.0 { value * value / mass } else { 0.0 };
         }
         // A row that moves nothing at all still needs a pivot.
         let least =
-            1e-12 * self.compliance.iter().fold(1e-100, |largest: f64, value| largest.max(*value));
-        self.compliance
-            .iter_mut()
-            .for_each(|compliance| *compliance = softness * compliance.max(least));
+            1e-12 * compliance.iter().fold(1e-100, |largest: f64, value| largest.max(*value));
+        compliance.iter_mut().for_each(|compliance| *compliance = softness * compliance.max(least));
     }
-}
-
-pub(super) fn singular(unknown: usize) -> Setback {
-    Cause::Singular { rate: unknown }.into()
 }

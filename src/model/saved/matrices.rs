@@ -5,14 +5,14 @@ use std::sync::atomic::Ordering;
 use serde::{Deserialize, Serialize};
 
 use crate::linalg::SavedMatrix;
+use crate::model::mechanics::SavedNewton;
 use crate::model::{Plan, System, Workspace};
 use crate::stepper::Dynamics;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Matrices {
     implicit: Option<SavedMatrix>,
-    /// With the constraints' compliances.
-    second_order: Option<(SavedMatrix, Vec<f64>)>,
+    second_order: Option<SavedNewton>,
     mechanics: Option<SavedMatrix>,
     reads_time: Vec<bool>,
     is_redundant: bool,
@@ -21,18 +21,18 @@ pub(crate) struct Matrices {
 impl Workspace {
     /// Makes later factorisations independent of earlier ones.
     pub fn forget_pivots(&mut self) {
-        self.mechanics.iter_mut().for_each(|mechanics| mechanics.saddle.matrix.forget_pivots());
+        self.mechanics.iter_mut().for_each(|mechanics| mechanics.saddle.forget_pivots());
     }
 
     pub fn save_matrix(&self) -> Option<SavedMatrix> {
-        self.mechanics.as_ref().map(|mechanics| mechanics.saddle.matrix.save())
+        self.mechanics.as_ref().and_then(|mechanics| mechanics.saddle.save_pivots())
     }
 
     /// False if it does not fit.
     pub fn restore_matrix(&mut self, plan: &Plan, saved: Option<&SavedMatrix>) -> bool {
         self.forget_pivots();
         saved.is_none_or(|saved| {
-            plan.with_mechanics(self, |mechanics, _| Ok(mechanics.saddle.matrix.restore(saved)))
+            plan.with_mechanics(self, |mechanics, _| Ok(mechanics.saddle.restore_pivots(saved)))
                 .unwrap_or(false)
         })
     }
@@ -42,17 +42,14 @@ impl System {
     /// Makes later factorisations independent of earlier ones.
     pub fn forget_pivots(&mut self) {
         self.implicit.iter_mut().for_each(|implicit| implicit.matrix.forget_pivots());
-        self.second_order.iter_mut().for_each(|matrix| matrix.saddle.matrix.forget_pivots());
+        self.second_order.iter_mut().for_each(|matrix| matrix.forget_pivots());
         self.workspace.forget_pivots();
     }
 
     pub fn save_matrices(&self) -> Matrices {
         Matrices {
             implicit: self.implicit.as_ref().map(|implicit| implicit.matrix.save()),
-            second_order: self
-                .second_order
-                .as_ref()
-                .map(|matrix| (matrix.saddle.matrix.save(), matrix.saddle.compliance.clone())),
+            second_order: self.second_order.as_ref().map(|matrix| matrix.save()),
             mechanics: self.workspace.save_matrix(),
             reads_time: self.plan.batches.iter().map(|batch| batch.reads_time()).collect(),
             is_redundant: self.plan.coupling.is_redundant,
@@ -71,17 +68,9 @@ impl System {
                 .implicit
                 .as_ref()
                 .is_none_or(|saved| self.prepare_matrix().is_ok_and(|matrix| matrix.restore(saved)))
-            && saved.second_order.as_ref().is_none_or(|(saved, compliance)| {
+            && saved.second_order.as_ref().is_none_or(|saved| {
                 self.prepare_newton().is_ok()
-                    && self.second_order.as_mut().is_some_and(|matrix| {
-                        let saddle = &mut matrix.saddle;
-                        saddle
-                            .compliance
-                            .iter_mut()
-                            .zip(compliance)
-                            .for_each(|(own, saved)| *own = *saved);
-                        saddle.matrix.restore(saved)
-                    })
+                    && self.second_order.as_mut().is_some_and(|matrix| matrix.restore(saved))
             })
     }
 }

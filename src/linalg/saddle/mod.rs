@@ -1,0 +1,152 @@
+//! Factors the saddle-point matrix of a mechanism without pivoting, at a cost that is linear in the
+//! size of a tree. The factors depend on the present values alone.
+
+mod order;
+#[cfg(test)]
+mod tests;
+mod tile;
+mod tiled;
+
+use tiled::TiledLu;
+
+use super::Lists;
+
+const NONE: u32 = u32::MAX;
+
+/// Up to three unknowns that are eliminated together.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Group {
+    unknowns: [u32; 3],
+    /// The body or the joint.
+    owner: u32,
+    /// They are multipliers, whose diagonal may be zero.
+    is_constraint: bool,
+}
+
+impl Group {
+    /// Adds the groups of one vector of unknowns. A short one joins its owner's last, if it fits.
+    pub fn extend(
+        groups: &mut Vec<Self>,
+        unknowns: std::ops::Range<usize>,
+        owner: usize,
+        is_constraint: bool,
+    ) {
+        let owner = owner as u32;
+        for first in unknowns.clone().step_by(3) {
+            let part = first as u32..unknowns.end.min(first + 3) as u32;
+            let fits = |last: &Self| {
+                (last.owner, last.is_constraint) == (owner, is_constraint)
+                    && last.unknowns[3 - part.len()] == NONE
+            };
+            if !groups.last().is_some_and(fits) {
+                groups.push(Self { unknowns: [NONE; 3], owner, is_constraint });
+            }
+            let lanes = groups.last_mut().into_iter().flat_map(|last| &mut last.unknowns);
+            lanes.filter(|lane| **lane == NONE).zip(part).for_each(|(lane, new)| *lane = new);
+        }
+    }
+
+    /// Numbers the owners as they first appear, so that their old numbers decide nothing.
+    pub fn renumber_owners(groups: &mut [Self]) {
+        let count = groups.iter().map(|group| group.owner as usize + 1).max().unwrap_or(0);
+        let mut numbers = vec![None; count];
+        for (index, group) in (0..).zip(groups) {
+            group.owner = *numbers[group.owner as usize].get_or_insert(index);
+        }
+    }
+}
+
+/// The factors of w_M · M − J_v − w_p · J_p, where a position's column counts as its velocity's.
+pub(crate) struct SaddleLu {
+    lu: TiledLu,
+    /// (slot, index among the given values) for the entries of M, J_v and J_p.
+    terms: [Vec<(usize, u32)>; 3],
+}
+
+impl SaddleLu {
+    /// `jacobian` and `mass` are the (row, column) of their entries; repeats add up. `velocity_of`
+    /// has the velocity of each position, whose row is left out. All others are in `groups`.
+    pub fn new(
+        jacobian: &[(u32, u32)],
+        mass: &[(u32, u32)],
+        velocity_of: &[Option<u32>],
+        groups: &[Group],
+    ) -> Self {
+        let mut group_of = vec![NONE; velocity_of.len()];
+        for (index, group) in (0..).zip(groups) {
+            let unknowns = group.unknowns.iter().filter(|&&unknown| unknown != NONE);
+            unknowns.for_each(|&unknown| group_of[unknown as usize] = index);
+        }
+        let reduced = |column: u32| velocity_of[column as usize].unwrap_or(column) as usize;
+        let mut edges = Vec::new();
+        for &(row, column) in jacobian.iter().chain(mass) {
+            let edge = (group_of[row as usize], group_of[reduced(column)]);
+            // Most repeats are close together, and cheaper to drop here than to sort.
+            if edge.0 != NONE && edge.0 != edge.1 && !edges.iter().rev().take(8).any(|&e| e == edge)
+            {
+                edges.push(edge);
+            }
+        }
+        let both_ways = edges.iter().flat_map(|&(a, b)| [(a as usize, b), (b as usize, a)]);
+        let (lu, lanes) =
+            TiledLu::new(groups, &distinct(groups.len(), both_ways), velocity_of.len());
+
+        let mut terms = [const { Vec::new() }; 3];
+        for (places, is_mass) in [(mass, true), (jacobian, false)] {
+            for (index, &(row, column)) in (0..).zip(places) {
+                let is_position = velocity_of[column as usize].is_some();
+                if lanes[row as usize] != NONE {
+                    terms[if is_mass { 0 } else { 1 + usize::from(is_position) }]
+                        .push((lu.slot(lanes[row as usize], lanes[reduced(column)]), index));
+                }
+            }
+        }
+        Self { lu, terms }
+    }
+
+    /// Each part comes with its weight, which for J is that of J_p. False if a pivot has cancelled to
+    /// less than `least_pivot` of its size, so that the matrix is singular or needs pivoting.
+    pub fn factor(
+        &mut self,
+        (jacobian, position_weight): (&[f64], f64),
+        (mass, mass_weight): (&[f64], f64),
+        least_pivot: f64,
+    ) -> bool {
+        let values = self.lu.values_mut();
+        values.fill(0.0);
+        let parts = [(mass, mass_weight), (jacobian, -1.0), (jacobian, -position_weight)];
+        for (terms, (given, weight)) in self.terms.iter().zip(parts) {
+            terms.iter().for_each(|&(slot, index)| values[slot] += weight * given[index as usize]);
+        }
+        self.lu.factor(least_pivot)
+    }
+
+    /// The positions' scalars are left as they are.
+    pub fn solve(&mut self, vector: &mut [f64]) {
+        self.lu.solve(vector);
+    }
+
+    pub fn factors(&self) -> &[f64] {
+        self.lu.values()
+    }
+
+    /// False if they are of another pattern.
+    pub fn restore(&mut self, factors: &[f64]) -> bool {
+        factors.len() == self.factors().len() && {
+            self.lu.values_mut().copy_from_slice(factors);
+            true
+        }
+    }
+}
+
+/// `count` sorted lists without repeats, from pairs of (list, item).
+fn distinct(count: usize, pairs: impl Iterator<Item = (usize, u32)> + Clone) -> Lists<u32> {
+    let (all, mut lists, mut items) = (Lists::grouped(count, pairs), Lists::default(), Vec::new());
+    for list in 0..count {
+        items.extend_from_slice(&all[list]);
+        items.sort_unstable();
+        items.dedup();
+        lists.push(items.drain(..));
+    }
+    lists
+}
