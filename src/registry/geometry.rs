@@ -1,8 +1,9 @@
 //! Moves a whole state vector along a tangent, a run of records at a time.
 
+use std::any::Any;
 use std::ops::Range;
 
-use super::{Buffer, Policy, StateRegistry};
+use super::{Buffer, Policy, StateRegistry, UnitQuaternionPolicy};
 use crate::error::{Error, ErrorKind, Result};
 
 /// Neighbouring Euclidean records, or one record with a policy.
@@ -11,6 +12,8 @@ pub(crate) struct Run {
     pub states: Range<usize>,
     pub tangents: Range<usize>,
     pub policy: Option<Policy>,
+    /// The policy is that of a unit quaternion, which is common enough to be called directly.
+    is_rotation: bool,
 }
 
 /// The update rules of all of a registry's states.
@@ -30,7 +33,13 @@ impl Geometry {
                 (Some(last @ Run { policy: None, .. }), None) => {
                     (last.states.end, last.tangents.end) = (states.end, tangents.end);
                 }
-                (_, policy) => runs.push(Run { states, tangents, policy: policy.cloned() }),
+                (_, policy) => runs.push(Run {
+                    states,
+                    tangents,
+                    policy: policy.cloned(),
+                    is_rotation: policy
+                        .is_some_and(|policy| (&**policy as &dyn Any).is::<UnitQuaternionPolicy>()),
+                }),
             }
         }
         Self { is_flat: runs.iter().all(|run| run.policy.is_none()), runs }
@@ -106,6 +115,10 @@ impl Geometry {
                 tangent.iter_mut().zip(further).for_each(|(tangent, further)| *tangent += further);
                 continue;
             };
+            if run.is_rotation {
+                UnitQuaternionPolicy::compose(tangent, further);
+                continue;
+            }
             let base = &base[run.states.clone()];
             let (middle, end) = point[..2 * base.len()].split_at_mut(base.len());
             policy.retract(base, tangent, middle);

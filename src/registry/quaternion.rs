@@ -21,6 +21,54 @@ fn vector(tangent: &[f64]) -> Vector3<f64> {
     Vector3::new(tangent[0], tangent[1], tangent[2])
 }
 
+/// Below this squared angle, the series here are exact to rounding. They cost a fraction of a sine.
+const SMALL: f64 = 0.01;
+
+#[inline]
+fn series<const N: usize>(x: f64, coefficients: [f64; N]) -> f64 {
+    coefficients.into_iter().rev().reduce(|sum, coefficient| sum * x + coefficient).unwrap_or(0.0)
+}
+
+/// The rotation by a vector.
+#[inline]
+fn exp(tangent: Vector3<f64>) -> Quaternion<f64> {
+    let squared = tangent.norm_squared();
+    let (cos, scale) = if squared < SMALL {
+        (
+            series(squared, [1.0, -1.0 / 8.0, 1.0 / 384.0, -1.0 / 46080.0, 1.0 / 10321920.0]),
+            series(squared, [0.5, -1.0 / 48.0, 1.0 / 3840.0, -1.0 / 645120.0, 1.0 / 185794560.0]),
+        )
+    } else {
+        let angle = squared.sqrt();
+        let (sin, cos) = (0.5 * angle).sin_cos();
+        (cos, sin / angle)
+    };
+    Quaternion::from_parts(cos, tangent * scale)
+}
+
+/// The inverse of `exp`.
+#[inline]
+fn log(turn: Quaternion<f64>) -> Vector3<f64> {
+    const ARC_SINE: [f64; 6] =
+        [2.0, 1.0 / 3.0, 3.0 / 20.0, 5.0 / 56.0, 35.0 / 576.0, 63.0 / 1408.0];
+    let squared = turn.imag().norm_squared();
+    if squared < 0.25 * SMALL && turn.w > 0.0 {
+        return turn.imag() * series(squared, ARC_SINE);
+    }
+    let sin = squared.sqrt();
+    // −q is the same rotation as q, so no axis is needed there either.
+    turn.imag() * if sin == 0.0 { 0.0 } else { 2.0 * sin.atan2(turn.w) / sin }
+}
+
+impl UnitQuaternionPolicy {
+    /// Makes `tangent` lead to where it and then `further` do, which is the same from any base.
+    #[inline]
+    pub(super) fn compose(tangent: &mut [f64], further: &[f64]) {
+        let both = log(exp(vector(tangent)) * exp(vector(further)));
+        tangent[..3].copy_from_slice(both.as_slice());
+    }
+}
+
 impl UpdatePolicy for UnitQuaternionPolicy {
     fn check(&self, state: Dimensions, derivative: Dimensions, noise: Dimensions) -> Result<()> {
         let tangent = Dimensions::vector(3);
@@ -36,12 +84,10 @@ impl UpdatePolicy for UnitQuaternionPolicy {
 
     fn retract(&self, base: &[f64], tangent: &[f64], state: &mut [f64]) {
         let tangent = vector(tangent);
-        let angle = tangent.norm();
-        if angle == 0.0 {
+        if tangent == Vector3::zeros() {
             return state.copy_from_slice(base);
         }
-        let (sin, cos) = (0.5 * angle).sin_cos();
-        let turned = quaternion(base) * Quaternion::from_parts(cos, tangent * (sin / angle));
+        let turned = quaternion(base) * exp(tangent);
         // Rounding would otherwise add up over millions of steps.
         let turned = turned * (1.5 - 0.5 * turned.norm_squared());
         state.copy_from_slice(&[turned.w, turned.i, turned.j, turned.k]);
@@ -49,10 +95,7 @@ impl UpdatePolicy for UnitQuaternionPolicy {
 
     fn local(&self, base: &[f64], state: &[f64], tangent: &mut [f64]) {
         let turn = quaternion(base).conjugate() * quaternion(state);
-        let sin = turn.imag().norm();
-        // −q is the same rotation as q, so no axis is needed there either.
-        let scale = if sin == 0.0 { 0.0 } else { 2.0 * sin.atan2(turn.w) / sin };
-        tangent.copy_from_slice((turn.imag() * scale).as_slice());
+        tangent.copy_from_slice(log(turn).as_slice());
     }
 
     fn tangent_rate(&self, _base: &[f64], tangent: &[f64], rate: &mut [f64]) {
@@ -99,5 +142,21 @@ impl UpdatePolicy for UnitQuaternionPolicy {
             state.iter_mut().for_each(|part| *part /= length);
         }
         Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_series_agree_with_the_closed_forms() {
+        for angle in [1e-9_f64, 1e-3, 0.0999, 0.1001, 2.0] {
+            let (axis, (sin, cos)) = (Vector3::new(0.6, 0.0, -0.8), (0.5 * angle).sin_cos());
+            let turn = exp(angle * axis);
+            assert!((turn.w - cos).abs() <= f64::EPSILON, "{angle}");
+            assert!((turn.imag() - sin * axis).norm() <= 4.0 * f64::EPSILON * sin, "{angle}");
+            assert!((log(turn) - angle * axis).norm() <= 4.0 * f64::EPSILON * angle, "{angle}");
+        }
     }
 }
