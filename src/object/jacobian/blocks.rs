@@ -27,6 +27,8 @@ pub(crate) struct Block {
     pub values: Range<usize>,
     /// Sorted. Without them the block is dense, and stored by columns.
     entries: Option<Vec<(u32, u32)>>,
+    /// The `place` of every entry of a small block, by columns, or `u32::MAX`. Else it is empty.
+    pub(super) places: Vec<u32>,
 }
 
 impl Block {
@@ -39,6 +41,15 @@ impl Block {
             Some(entries) => entries.binary_search(&(row as u32, column as u32)).ok(),
         };
         within.map(|within| self.values.start + within)
+    }
+
+    fn with_places(mut self) -> Self {
+        let (height, width) = (self.rows.len(), self.columns.len());
+        if height.saturating_mul(width) <= 256 {
+            let places = (0..height * width).map(|at| self.place(at % height, at / height));
+            self.places = places.map(|place| place.map_or(u32::MAX, |at| at as u32)).collect();
+        }
+        self
     }
 
     pub fn is_dense(&self) -> bool {
@@ -107,15 +118,19 @@ impl Blocks {
                 if !values.is_empty() {
                     let cell = made.cell(row, column);
                     made.table[cell] = Some(made.blocks.len() as u32);
-                    made.blocks.push(Block {
-                        row,
-                        column,
-                        target,
-                        rows: rows.clone(),
-                        columns,
-                        values,
-                        entries,
-                    });
+                    made.blocks.push(
+                        Block {
+                            row,
+                            column,
+                            target,
+                            rows: rows.clone(),
+                            columns,
+                            values,
+                            entries,
+                            places: Vec::new(),
+                        }
+                        .with_places(),
+                    );
                 }
             }
         }

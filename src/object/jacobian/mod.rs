@@ -154,6 +154,18 @@ impl Jacobian<'_> {
         if let Some(values) = block.whole(corner, (height, width)) {
             return values.iter_mut().zip(matrix).for_each(|(value, entry)| *value += entry);
         }
+        if let Some((places, stride)) = block.places(corner, (height, width)) {
+            for j in 0..width {
+                for (i, &place) in places[j * stride..][..height].iter().enumerate() {
+                    match block.values.get_mut(place as usize) {
+                        Some(value) => *value += matrix[(i, j)],
+                        None if matrix[(i, j)] == 0.0 => {}
+                        None => block.add_outside((corner.0 + i, corner.1 + j), matrix[(i, j)]),
+                    }
+                }
+            }
+            return;
+        }
         for j in 0..width {
             (0..height).for_each(|i| {
                 block.add((corner.0.saturating_add(i), corner.1.saturating_add(j)), matrix[(i, j)])
@@ -213,7 +225,19 @@ struct BlockWriter<'a> {
     reporter: Reporter<'a>,
 }
 
-impl BlockWriter<'_> {
+impl<'a> BlockWriter<'a> {
+    /// A small block's places from `corner` on, and its height, if a matrix there fits in it.
+    #[inline]
+    fn places(&self, corner: (usize, usize), size: (usize, usize)) -> Option<(&'a [u32], usize)> {
+        let block = self.block.filter(|block| !block.places.is_empty())?;
+        let height = block.rows.len();
+        let fits = corner.0 < height
+            && corner.1 < block.columns.len()
+            && size.0 <= height - corner.0
+            && size.1 <= block.columns.len() - corner.1;
+        fits.then(|| (&block.places[corner.1 * height + corner.0..], height))
+    }
+
     /// The block's values, if it is dense and a matrix at `corner` covers it.
     #[inline]
     fn whole(&mut self, corner: (usize, usize), size: (usize, usize)) -> Option<&mut [f64]> {
@@ -226,12 +250,18 @@ impl BlockWriter<'_> {
     fn add(&mut self, entry: (usize, usize), value: f64) {
         match self.block.and_then(|block| block.place(entry.0, entry.1)) {
             Some(place) => self.values[place] += value,
-            None if value == 0.0 || value.is_nan() => {}
-            None => self.reporter.report(FaultKind::OutsidePattern {
+            None => self.add_outside(entry, value),
+        }
+    }
+
+    #[inline]
+    fn add_outside(&self, entry: (usize, usize), value: f64) {
+        if value != 0.0 && !value.is_nan() {
+            self.reporter.report(FaultKind::OutsidePattern {
                 row: self.row,
                 column: self.column,
                 entry,
-            }),
+            });
         }
     }
 }
