@@ -15,8 +15,24 @@ pub(super) struct Convergence {
     lengths: [f64; 3],
 }
 
+/// Σ term(a, b)², in separate sums that do not wait for each other.
+#[inline]
+fn sum_of_squares(a: &[f64], b: &[f64], term: impl Fn(f64, f64) -> f64) -> f64 {
+    let ((a, a_rest), (b, b_rest), mut sums) = (a.as_chunks::<8>(), b.as_chunks::<8>(), [0.0; 8]);
+    for (a, b) in a.iter().zip(b) {
+        (0..8).for_each(|lane| sums[lane] += term(a[lane], b[lane]).powi(2));
+    }
+    let rest = a_rest.iter().zip(b_rest).map(|(&a, &b)| term(a, b).powi(2));
+    sums.into_iter().chain(rest).sum()
+}
+
 fn length(values: &[f64]) -> f64 {
-    values.iter().map(|value| value * value).sum::<f64>().sqrt()
+    sum_of_squares(values, values, |value, _| value).sqrt()
+}
+
+/// Whether a guess is off by less than half of a vector's length.
+pub(super) fn is_close(vector: &[f64], guess: &[f64]) -> bool {
+    sum_of_squares(vector, guess, |value, guess| value - guess).sqrt() < 0.5 * length(vector)
 }
 
 impl Convergence {
@@ -34,11 +50,10 @@ impl Convergence {
             .zip(parts)
             .zip([settings.state_tolerance, settings.multiplier_tolerance])
         {
-            let scaled = update.iter().zip(start).map(|(update, start)| {
+            let sum = sum_of_squares(update, start, |update, start| {
                 update / (settings.relative_tolerance * start.abs() + absolute)
             });
-            *norm =
-                (scaled.map(|scaled| scaled * scaled).sum::<f64>() / count.max(1) as f64).sqrt();
+            *norm = (sum / count.max(1) as f64).sqrt();
         }
     }
 

@@ -7,7 +7,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::convergence::Convergence;
+use super::convergence::{Convergence, is_close};
 use super::hht_settings::Settings;
 use crate::archive::Archive;
 use crate::error::{Number, Result};
@@ -26,6 +26,8 @@ struct History {
     size: Option<f64>,
     /// The last step was a sliver, so those two are of the step before it.
     after_sliver: bool,
+    /// That change was much like the one before, so Newton starts from one more like it.
+    is_smooth: bool,
     successes: u32,
     /// The step that the matrix is for.
     factored_for: Option<f64>,
@@ -148,7 +150,12 @@ impl Hht {
         let (settings, size, dimension) = (self.settings, problem.step_size(), problem.dimension());
         let (per_velocity, position) =
             (self.per_velocity(size), size * settings.beta / settings.gamma);
-        self.unknowns.copy_from_slice(&self.history.unknowns);
+        let trend = f64::from(self.history.is_smooth && !problem.is_retry());
+        for ((guess, start), lag) in
+            self.unknowns.iter_mut().zip(&self.history.unknowns).zip(&self.lag)
+        {
+            *guess = start + trend * lag;
+        }
         self.convergence = Convergence::default();
         self.displace(problem);
         loop {
@@ -300,15 +307,12 @@ impl Stepper for Hht {
     }
 
     fn restart(&mut self, problem: &Problem) {
-        problem.size_buffers([
-            &mut self.correction,
-            &mut self.lag,
-            &mut self.start_rate,
-            &mut self.known,
-        ]);
+        problem.size_buffers([&mut self.correction, &mut self.start_rate, &mut self.known]);
         problem.size_buffers([&mut self.displacement, &mut self.bend, &mut self.error]);
         let History { mut unknowns, mut change, .. } = std::mem::take(&mut self.history);
-        for vector in [&mut unknowns, &mut change, &mut self.unknowns, &mut self.work] {
+        for vector in
+            [&mut unknowns, &mut change, &mut self.unknowns, &mut self.lag, &mut self.work]
+        {
             vector.clear();
             vector.resize(problem.dimension() + problem.constraint_count(), 0.0);
         }
@@ -388,6 +392,8 @@ impl Stepper for Hht {
             {
                 *change = new - old;
             }
+            let dimension = problem.dimension();
+            history.is_smooth = is_close(&history.change[..dimension], &self.lag[..dimension]);
             history.size = Some(problem.step_size());
         }
         std::mem::swap(&mut history.unknowns, &mut self.unknowns);
