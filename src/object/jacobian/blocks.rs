@@ -38,6 +38,10 @@ impl Block {
         let within = match &self.entries {
             _ if row >= self.rows.len() || column >= self.columns.len() => None,
             None => Some(column * self.rows.len() + row),
+            Some(_) if !self.places.is_empty() => {
+                let place = self.places[column * self.rows.len() + row];
+                return (place != u32::MAX).then_some(place as usize);
+            }
             Some(entries) => entries.binary_search(&(row as u32, column as u32)).ok(),
         };
         within.map(|within| self.values.start + within)

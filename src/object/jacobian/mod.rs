@@ -141,7 +141,7 @@ impl Jacobian<'_> {
     }
 
     /// Adds a matrix with its first entry at `corner`, which is (row, column) in the block.
-    #[inline]
+    #[inline(always)]
     pub fn add_at<R: Dim, C: Dim, S: RawStorage<f64, R, C>>(
         &mut self,
         row: impl JacobianRow,
@@ -152,24 +152,27 @@ impl Jacobian<'_> {
         let (height, width) = matrix.shape();
         let mut block = self.block(row, column);
         if let Some(values) = block.whole(corner, (height, width)) {
-            return values.iter_mut().zip(matrix).for_each(|(value, entry)| *value += entry);
-        }
-        if let Some((places, stride)) = block.places(corner, (height, width)) {
             for j in 0..width {
-                for (i, &place) in places[j * stride..][..height].iter().enumerate() {
-                    match block.values.get_mut(place as usize) {
-                        Some(value) => *value += matrix[(i, j)],
-                        None if matrix[(i, j)] == 0.0 => {}
-                        None => block.add_outside((corner.0 + i, corner.1 + j), matrix[(i, j)]),
-                    }
-                }
+                let column = values[j * height..][..height].iter_mut();
+                column.enumerate().for_each(|(i, value)| *value += matrix[(i, j)]);
             }
             return;
         }
+        let Some((places, stride)) = block.places(corner, (height, width)) else {
+            return block.add_each(corner, matrix);
+        };
+        let mut is_outside = false;
         for j in 0..width {
-            (0..height).for_each(|i| {
-                block.add((corner.0.saturating_add(i), corner.1.saturating_add(j)), matrix[(i, j)])
-            });
+            for (i, &place) in places[j * stride..][..height].iter().enumerate() {
+                match block.values.get_mut(place as usize) {
+                    Some(value) => *value += matrix[(i, j)],
+                    None => is_outside |= matrix[(i, j)].abs() > 0.0,
+                }
+            }
+        }
+        // That ends the run, so it does not matter that the other entries are added again.
+        if is_outside {
+            block.add_each(corner, matrix);
         }
     }
 
@@ -202,7 +205,7 @@ impl Jacobian<'_> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn block(&mut self, row: impl JacobianRow, column: impl JacobianColumn) -> BlockWriter<'_> {
         let ((row, _, row_owner), (column, _, column_owner)) = (row.as_row(), column.as_column());
         column_owner
@@ -227,7 +230,7 @@ struct BlockWriter<'a> {
 
 impl<'a> BlockWriter<'a> {
     /// A small block's places from `corner` on, and its height, if a matrix there fits in it.
-    #[inline]
+    #[inline(always)]
     fn places(&self, corner: (usize, usize), size: (usize, usize)) -> Option<(&'a [u32], usize)> {
         let block = self.block.filter(|block| !block.places.is_empty())?;
         let height = block.rows.len();
@@ -239,7 +242,7 @@ impl<'a> BlockWriter<'a> {
     }
 
     /// The block's values, if it is dense and a matrix at `corner` covers it.
-    #[inline]
+    #[inline(always)]
     fn whole(&mut self, corner: (usize, usize), size: (usize, usize)) -> Option<&mut [f64]> {
         let block = self.block.filter(|block| block.is_dense())?;
         (corner == (0, 0) && size == (block.rows.len(), block.columns.len()))
@@ -250,18 +253,25 @@ impl<'a> BlockWriter<'a> {
     fn add(&mut self, entry: (usize, usize), value: f64) {
         match self.block.and_then(|block| block.place(entry.0, entry.1)) {
             Some(place) => self.values[place] += value,
-            None => self.add_outside(entry, value),
-        }
-    }
-
-    #[inline]
-    fn add_outside(&self, entry: (usize, usize), value: f64) {
-        if value != 0.0 && !value.is_nan() {
-            self.reporter.report(FaultKind::OutsidePattern {
+            None if value == 0.0 || value.is_nan() => {}
+            None => self.reporter.report(FaultKind::OutsidePattern {
                 row: self.row,
                 column: self.column,
                 entry,
-            });
+            }),
+        }
+    }
+
+    #[inline(never)]
+    fn add_each<R: Dim, C: Dim, S: RawStorage<f64, R, C>>(
+        mut self,
+        corner: (usize, usize),
+        matrix: &Matrix<f64, R, C, S>,
+    ) {
+        for j in 0..matrix.ncols() {
+            for i in 0..matrix.nrows() {
+                self.add((corner.0.saturating_add(i), corner.1.saturating_add(j)), matrix[(i, j)]);
+            }
         }
     }
 }
