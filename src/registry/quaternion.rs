@@ -24,20 +24,23 @@ fn vector(tangent: &[f64]) -> Vector3<f64> {
 /// Below this squared angle, the series here are exact to rounding. They cost a fraction of a sine.
 const SMALL: f64 = 0.01;
 
-#[inline]
-fn series<const N: usize>(x: f64, coefficients: [f64; N]) -> f64 {
-    coefficients.into_iter().rev().reduce(|sum, coefficient| sum * x + coefficient).unwrap_or(0.0)
+/// A polynomial from its constant term up, in parts that do not wait for each other.
+#[inline(always)]
+fn series(x: f64, [a, b, c, d, e, f]: [f64; 6]) -> f64 {
+    let square = x * x;
+    a + (b * x + square * (c + d * x) + (square * square) * (e + f * x))
 }
 
 /// The rotation by a vector.
-#[inline]
+#[inline(always)]
 fn exp(tangent: Vector3<f64>) -> Quaternion<f64> {
+    const COS: [f64; 6] =
+        [1.0, -1.0 / 8.0, 1.0 / 384.0, -1.0 / 46080.0, 1.0 / 10321920.0, -1.0 / 3715891200.0];
+    const SIN: [f64; 6] =
+        [0.5, -1.0 / 48.0, 1.0 / 3840.0, -1.0 / 645120.0, 1.0 / 185794560.0, -1.0 / 81749606400.0];
     let squared = tangent.norm_squared();
     let (cos, scale) = if squared < SMALL {
-        (
-            series(squared, [1.0, -1.0 / 8.0, 1.0 / 384.0, -1.0 / 46080.0, 1.0 / 10321920.0]),
-            series(squared, [0.5, -1.0 / 48.0, 1.0 / 3840.0, -1.0 / 645120.0, 1.0 / 185794560.0]),
-        )
+        (series(squared, COS), series(squared, SIN))
     } else {
         let angle = squared.sqrt();
         let (sin, cos) = (0.5 * angle).sin_cos();
@@ -120,10 +123,15 @@ impl UpdatePolicy for UnitQuaternionPolicy {
         of_state: &mut [f64],
         of_rate: &mut [f64],
     ) -> bool {
-        let half_axis = Vector3::ith(index, 0.5);
-        let turning = quaternion(base) * Quaternion::from_imag(half_axis);
-        of_state.copy_from_slice(&[turning.w, turning.i, turning.j, turning.k]);
-        of_rate.copy_from_slice(half_axis.cross(&vector(rate)).as_slice());
+        let [w, i, j, k] = [0.5 * base[0], 0.5 * base[1], 0.5 * base[2], 0.5 * base[3]];
+        let spin = 0.5 * vector(rate);
+        let (turning, cross) = match index {
+            0 => ([-i, w, k, -j], [0.0, -spin.z, spin.y]),
+            1 => ([-j, -k, w, i], [spin.z, 0.0, -spin.x]),
+            _ => ([-k, j, -i, w], [-spin.y, spin.x, 0.0]),
+        };
+        of_state.copy_from_slice(&turning);
+        of_rate.copy_from_slice(&cross);
         true
     }
 
