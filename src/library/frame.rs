@@ -29,10 +29,14 @@ pub(super) struct Motion {
 }
 
 impl Motion {
-    #[inline]
+    #[inline(always)]
     pub fn new(frame: Frame) -> Self {
         let [x, y, z, w, i, j, k, u, v, t, p, q, r] = frame;
-        let attitude = UnitQuaternion::new_normalize(Quaternion::new(w, i, j, k));
+        let (given, squared) = (Quaternion::new(w, i, j, k), (w * w + i * i) + (j * j + k * k));
+        // Close to a length of 1, one Newton step gives the inverse root to rounding.
+        let scale =
+            if (squared - 1.0).abs() < 1e-8 { 1.5 - 0.5 * squared } else { squared.sqrt().recip() };
+        let attitude = UnitQuaternion::new_unchecked(given * scale);
         Self {
             pos: Vec3::new(x, y, z),
             attitude,
@@ -44,6 +48,18 @@ impl Motion {
     #[inline]
     pub fn rotation(&self) -> Matrix3<f64> {
         self.attitude.to_rotation_matrix().into_inner()
+    }
+
+    /// The derivative by the quaternion of a vector, in world axes, that turns with the body.
+    #[inline(always)]
+    pub fn arm_by_quaternion(&self, arm: Vec3) -> Matrix3x4<f64> {
+        let (q, arm) = (&self.attitude, 2.0 * arm);
+        Matrix3x4::from_columns(&[
+            Vec3::new(-q.i, -q.j, -q.k).cross(&arm),
+            Vec3::new(q.w, q.k, -q.j).cross(&arm),
+            Vec3::new(-q.k, q.w, q.i).cross(&arm),
+            Vec3::new(q.j, -q.i, q.w).cross(&arm),
+        ])
     }
 
     /// Turns a derivative by a small rotation about the body's axes into one by the quaternion.

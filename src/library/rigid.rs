@@ -72,6 +72,7 @@ pub struct Rigid {
 }
 
 /// The derivative of a quaternion's (w, x, y, z) by a small rotation about the body's axes.
+#[inline(always)]
 pub(super) fn turning_matrix(q: &UnitQuaternion<f64>) -> Matrix4x3<f64> {
     0.5 * Matrix4x3::new(-q.i, -q.j, -q.k, q.w, -q.k, q.j, q.k, q.w, -q.i, -q.j, q.i, q.w)
 }
@@ -102,6 +103,7 @@ impl SimObject for Rigid {
         )?;
         creator.set_pattern(frame, vel, diagonal_from(7))?;
         creator.set_pattern(frame, ang_vel, diagonal_from(10))?;
+        creator.set_pattern(vel, force, Pattern::diagonal())?;
         creator.set_pattern(vel, quater, Pattern::zero())?;
         creator.set_pattern(vel, ang_vel, Pattern::zero())?;
         creator.set_pattern(vel, moment, Pattern::zero())?;

@@ -42,6 +42,8 @@ pub struct Joint {
 /// The two bodies at one point.
 struct Pose {
     bodies: [Motion; 2],
+    /// From each body's centre to its point, in world axes.
+    arms: [Vec3; 2],
     /// From A's point to B's.
     gap: Vec3,
     /// From A's joint frame, with a motor's angle, to A's axes.
@@ -129,7 +131,10 @@ impl Joint {
             (a.attitude * pose.turn_a).inverse_transform_vector(&pose.gap)
         };
         let (translations, rotations) = out.slice(self.lock).split_at_mut(self.translations);
-        translations.copy_from_slice(&gap.as_slice()[..self.translations]);
+        match translations {
+            [x, y, z] => (*x, *y, *z) = (gap.x, gap.y, gap.z),
+            fewer => fewer.copy_from_slice(&gap.as_slice()[..self.translations]),
+        }
         if !rotations.is_empty() {
             rotations
                 .iter_mut()
@@ -146,25 +151,24 @@ impl Joint {
     pub(super) fn jacobian(&self, at: &Point, jac: &mut Jacobian) {
         let pose = self.pose(at);
         let ([a, b], frames) = (&pose.bodies, [self.frame_a, self.frame_b]);
-        let (rotation_a, rotation_b) = (a.rotation(), b.rotation());
-        let mut by_turns = [
-            rotation_a * self.points[0].cross_matrix(),
-            -rotation_b * self.points[1].cross_matrix(),
-        ];
-        let measure = self.measure(&pose);
-        if self.translations < 3 {
-            by_turns[0] += pose.gap.cross_matrix() * rotation_a;
-            by_turns = by_turns.map(|by_turn| measure * by_turn);
-        }
-        for side in 0..2 {
-            let by_pos = if side == 0 { -measure } else { measure };
-            jac.add_at(self.lock, frames[side], (0, 0), &by_pos.rows(0, self.translations));
-            jac.add_at(
-                self.lock,
-                frames[side],
-                (0, ATTITUDE),
-                &pose.bodies[side].by_quaternion(by_turns[side]).rows(0, self.translations),
-            );
+        if self.translations == 3 {
+            jac.add_at(self.lock, self.frame_a, (0, 0), &-Matrix3::identity());
+            jac.add_at(self.lock, self.frame_b, (0, 0), &Matrix3::identity());
+            jac.add_at(self.lock, self.frame_a, (0, ATTITUDE), &a.arm_by_quaternion(-pose.arms[0]));
+            jac.add_at(self.lock, self.frame_b, (0, ATTITUDE), &b.arm_by_quaternion(pose.arms[1]));
+        } else {
+            // The gap is measured in A's axes, as if A's point were at B's.
+            let (measure, arms) = (self.measure(&pose), [pose.arms[0] + pose.gap, pose.arms[1]]);
+            for (side, by_pos) in [-measure, measure].into_iter().enumerate() {
+                let by_attitude = by_pos * pose.bodies[side].arm_by_quaternion(arms[side]);
+                jac.add_at(self.lock, frames[side], (0, 0), &by_pos.rows(0, self.translations));
+                jac.add_at(
+                    self.lock,
+                    frames[side],
+                    (0, ATTITUDE),
+                    &by_attitude.rows(0, self.translations),
+                );
+            }
         }
         let rotations = self.lock.width() - self.translations;
         if rotations > 0 {
@@ -189,7 +193,7 @@ impl Joint {
         }
         if let Driver::Speed(speed, drive) = self.driver {
             let (axis, b_to_a) =
-                ((pose.turn_a * Vec3::z()).transpose(), rotation_a.transpose() * rotation_b);
+                ((pose.turn_a * Vec3::z()).transpose(), a.rotation().transpose() * b.rotation());
             jac.add_at(
                 drive,
                 self.frame_a,
@@ -208,7 +212,7 @@ impl Joint {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn pose(&self, at: &Point) -> Pose {
         let [a, b] = [Motion::new(at.get(self.frame_a)), Motion::new(at.get(self.frame_b))];
         let turn_a = match self.driver {
@@ -217,11 +221,8 @@ impl Joint {
             }
             _ => self.turns[0],
         };
-        Pose {
-            gap: (b.pos - a.pos) + (b.attitude * self.points[1] - a.attitude * self.points[0]),
-            bodies: [a, b],
-            turn_a,
-        }
+        let arms = [a.attitude * self.points[0], b.attitude * self.points[1]];
+        Pose { gap: (b.pos - a.pos) + (arms[1] - arms[0]), arms, bodies: [a, b], turn_a }
     }
 
     /// From world axes to those that the gap is measured in.
