@@ -41,7 +41,14 @@ pub struct PairScalar {
 pub(crate) trait SecondOrderDynamics {
     /// Those of the last `evaluate`.
     fn multipliers(&self) -> &[f64];
-    fn residual(&mut self, time: f64, unknowns: &[f64], residual: &mut [f64]) -> Trial<()>;
+    /// With a `typical` size, it also finds the blocks for an `update_matrix` that follows.
+    fn residual(
+        &mut self,
+        time: f64,
+        typical: Option<f64>,
+        unknowns: &[f64],
+        residual: &mut [f64],
+    ) -> Trial<()>;
     fn update_matrix(
         &mut self,
         time: f64,

@@ -26,6 +26,7 @@ mod jacobians;
 mod library;
 mod lifecycle;
 mod manual;
+mod mechanisms;
 mod multibody;
 mod noise;
 mod noise_orders;

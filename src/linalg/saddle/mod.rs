@@ -60,18 +60,19 @@ impl Group {
 pub(crate) struct SaddleLu {
     lu: TiledLu,
     /// (slot, index among the given values) for the entries of M, J_v and J_p.
-    terms: [Vec<(usize, u32)>; 3],
+    terms: [Vec<(u32, u32)>; 3],
 }
 
 impl SaddleLu {
     /// `jacobian` and `mass` are the (row, column) of their entries; repeats add up. `velocity_of`
     /// has the velocity of each position, whose row is left out. All others are in `groups`.
+    /// None if the factors would have too many entries to index.
     pub fn new(
         jacobian: &[(u32, u32)],
         mass: &[(u32, u32)],
         velocity_of: &[Option<u32>],
         groups: &[Group],
-    ) -> Self {
+    ) -> Option<Self> {
         let mut group_of = vec![NONE; velocity_of.len()];
         for (index, group) in (0..).zip(groups) {
             let unknowns = group.unknowns.iter().filter(|&&unknown| unknown != NONE);
@@ -91,17 +92,18 @@ impl SaddleLu {
         let (lu, lanes) =
             TiledLu::new(groups, &distinct(groups.len(), both_ways), velocity_of.len());
 
+        u32::try_from(lu.values().len()).ok()?;
         let mut terms = [const { Vec::new() }; 3];
         for (places, is_mass) in [(mass, true), (jacobian, false)] {
             for (index, &(row, column)) in (0..).zip(places) {
                 let is_position = velocity_of[column as usize].is_some();
                 if lanes[row as usize] != NONE {
                     terms[if is_mass { 0 } else { 1 + usize::from(is_position) }]
-                        .push((lu.slot(lanes[row as usize], lanes[reduced(column)]), index));
+                        .push((lu.slot(lanes[row as usize], lanes[reduced(column)]) as u32, index));
                 }
             }
         }
-        Self { lu, terms }
+        Some(Self { lu, terms })
     }
 
     /// Each part comes with its weight, which for J is that of J_p. False if a pivot has cancelled to
@@ -116,7 +118,9 @@ impl SaddleLu {
         values.fill(0.0);
         let parts = [(mass, mass_weight), (jacobian, -1.0), (jacobian, -position_weight)];
         for (terms, (given, weight)) in self.terms.iter().zip(parts) {
-            terms.iter().for_each(|&(slot, index)| values[slot] += weight * given[index as usize]);
+            terms
+                .iter()
+                .for_each(|&(slot, index)| values[slot as usize] += weight * given[index as usize]);
         }
         self.lu.factor(least_pivot)
     }

@@ -31,7 +31,7 @@ impl Mechanism {
         let size = 6 * bodies + 5 * joints.len();
         let diagonal: Vec<_> = (0..6 * bodies as u32).map(|row| (row, row)).collect();
         Self {
-            lu: SaddleLu::new(&places, &diagonal, &vec![None; size], &groups),
+            lu: SaddleLu::new(&places, &diagonal, &vec![None; size], &groups).unwrap(),
             jacobian: (places, values),
             masses: (0..6 * bodies).map(|row| 2.0 + noise(row)).collect(),
             size,

@@ -17,19 +17,21 @@ pub(super) fn subtract_product(target: &mut Tile, left: &Tile, right: &Tile) {
     target.iter_mut().zip(right).for_each(|(column, &by)| subtract_times(column, left, by));
 }
 
-/// Replaces a tile by L, which has a unit diagonal, and U, whose diagonal is stored inverted. Gives
-/// the pivots. An explicit inverse would lose the digits that redundant rows leave.
+/// L, which has a unit diagonal, and U, whose diagonal is stored inverted. An explicit inverse would
+/// lose the digits that redundant rows leave. Rows are multiplied by the pivots, as in Bareiss's
+/// elimination, so that no division waits for another.
 #[inline(always)]
-pub(super) fn factor(tile: &mut Tile) -> [f64; 3] {
-    let [[first, l10, l20], [u01, second, l21], [u02, u12, third]] = *tile;
-    let per_first = first.recip();
-    let (l10, l20) = (l10 * per_first, l20 * per_first);
-    let (second, u12) = (second - l10 * u01, u12 - l10 * u02);
-    let per_second = second.recip();
-    let l21 = (l21 - l20 * u01) * per_second;
-    let third = third - l20 * u02 - l21 * u12;
-    *tile = [[per_first, l10, l20], [u01, per_second, l21], [u02, u12, third.recip()]];
-    [first, second, third]
+pub(super) fn factored(tile: &Tile) -> Tile {
+    let [[first, a10, a20], [a01, a11, a21], [a02, a12, a22]] = *tile;
+    let (second, b12) = (first * a11 - a10 * a01, first * a12 - a10 * a02);
+    let (b21, b22) = (first * a21 - a20 * a01, first * a22 - a20 * a02);
+    let third = second * b22 - b21 * b12;
+    let [per_first, per_second, per_third] = [first.recip(), second.recip(), third.recip()];
+    [
+        [per_first, a10 * per_first, a20 * per_first],
+        [a01, first * per_second, b21 * per_second],
+        [a02, b12 * per_first, first * second * per_third],
+    ]
 }
 
 /// L⁻¹ vector

@@ -12,7 +12,7 @@ pub(super) struct TiledLu {
     later: Lists<u32>,
     /// For each step its diagonal tile, and then one of L and one of U for each later step.
     tiles: Vec<Tile>,
-    /// For each step, the solve's unknowns, or the largest that its diagonal has been.
+    /// For each step, the solve's unknowns, or the sum of the sizes that its diagonal has had.
     work: Vec<[f64; 3]>,
     /// Where the diagonal has no unknown.
     padding: Vec<usize>,
@@ -74,11 +74,12 @@ impl TiledLu {
             let end = first + 1 + 2 * later.len();
             let (own, rest) = self.tiles[first..].split_at_mut(end - first);
             let (diagonal, sides) = own.split_at_mut(1);
-            let (mut factors, sides) = (diagonal[0], sides.as_chunks_mut::<2>().0);
-            let (sizes, pivots) = (tile::diagonal_sizes(&factors), tile::factor(&mut factors));
+            let (factors, sides) = (tile::factored(&diagonal[0]), sides.as_chunks_mut::<2>().0);
+            let (sizes, inverses) =
+                (tile::diagonal_sizes(&diagonal[0]), tile::diagonal_sizes(&factors));
             for lane in 0..3 {
-                let floor = least * (sizes[lane] + self.work[step][lane]) + f64::MIN_POSITIVE;
-                is_sound &= pivots[lane].abs() > floor;
+                let shrinkage = (sizes[lane] + self.work[step][lane]) * inverses[lane];
+                is_sound &= (shrinkage > 0.0) & (least * shrinkage < 1.0);
             }
             diagonal[0] = factors;
             for [lower, upper] in sides.iter_mut() {
@@ -109,32 +110,34 @@ impl TiledLu {
 
     /// Scalars that are in no group are left as they are.
     pub fn solve(&mut self, vector: &mut [f64]) {
-        let Self { unknowns, later, tiles, work, .. } = self;
+        let Self { unknowns, later: all_later, tiles, work, .. } = self;
+        let work = &mut work[..];
         for (work, unknowns) in work.iter_mut().zip(&*unknowns) {
             for (work, &unknown) in work.iter_mut().zip(unknowns) {
                 *work = vector.get(unknown as usize).copied().unwrap_or(0.0);
             }
         }
-        let parts = |step: usize| {
-            let range = later.range(step);
-            let tiles = &tiles[step + 2 * range.start..=step + 2 * range.end];
-            (&tiles[0], later.items()[range].iter().zip(tiles[1..].as_chunks::<2>().0))
-        };
+        let mut rest = &tiles[..];
         for step in 0..work.len() {
-            let (factors, sides) = parts(step);
-            let found = tile::forward(factors, work[step]);
+            let later = &all_later[step];
+            let own;
+            (own, rest) = rest.split_at(1 + 2 * later.len());
+            let found = tile::forward(&own[0], work[step]);
             work[step] = found;
-            for (&target, [lower, _]) in sides {
+            for (&target, [lower, _]) in later.iter().zip(own[1..].as_chunks::<2>().0) {
                 tile::subtract_times(&mut work[target as usize], lower, found);
             }
         }
+        let mut rest = &tiles[..];
         for step in (0..work.len()).rev() {
-            let ((factors, sides), mut rest) = (parts(step), work[step]);
+            let (later, mut left) = (&all_later[step], work[step]);
+            let own;
+            (rest, own) = rest.split_at(rest.len() - 1 - 2 * later.len());
             // The nearest step has only just been found, so it comes last.
-            for (&source, [_, upper]) in sides.rev() {
-                tile::subtract_times(&mut rest, upper, work[source as usize]);
+            for (&source, [_, upper]) in later.iter().zip(own[1..].as_chunks::<2>().0).rev() {
+                tile::subtract_times(&mut left, upper, work[source as usize]);
             }
-            let found = tile::backward(factors, rest);
+            let found = tile::backward(&own[0], left);
             work[step] = found;
             for (&unknown, found) in unknowns[step].iter().zip(found) {
                 if let Some(value) = vector.get_mut(unknown as usize) {

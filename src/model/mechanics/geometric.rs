@@ -19,12 +19,9 @@ impl GeometricStiffness {
     pub fn new(rates: usize, pairs: &[PairScalar], gradient: Option<&Gradient>) -> Self {
         let mut position_of = vec![0; rates];
         pairs.iter().for_each(|pair| position_of[pair.velocity] = pair.position);
-        let entries = gradient.map_or(&[][..], |gradient| &gradient.entries);
-        let row_count = entries.last().map_or(0, |entry| entry.row as usize + 1);
-        let held = Lists::grouped(
-            row_count,
-            entries.iter().map(|entry| (entry.row as usize, entry.velocity)),
-        );
+        let (entries, none) =
+            (gradient.map_or(&[][..], |gradient| &gradient.entries), Lists::default());
+        let held = gradient.map_or(&none, |gradient| &gradient.velocities);
         let rows_of = Lists::grouped(
             rates,
             entries.iter().map(|entry| (position_of[entry.velocity as usize], entry.row)),

@@ -1,7 +1,8 @@
 //! The constraints' derivatives by the states, from the objects' blocks.
 
 use crate::error::{ErrorKind, Result};
-use crate::model::jacobian::{Assembly, Scope};
+use crate::linalg::Lists;
+use crate::model::jacobian::{Assembly, Chain, Scope};
 use crate::model::{Differential, Place, Plan, Workspace};
 use crate::object::Level;
 use crate::stepper::{PairScalar, Trial};
@@ -21,8 +22,12 @@ pub(super) struct Entry {
 pub(super) struct Gradient {
     differential: Differential,
     assembly: Assembly,
+    /// The differential has the forces' blocks too, at the point of the last update.
+    has_all_blocks: bool,
     /// In the order of their rows.
     pub entries: Vec<Entry>,
+    /// The entries' velocities, for each row.
+    pub velocities: Lists<u32>,
     /// One for each entry. Those of a constraint that is switched off are zero.
     pub values: Vec<f64>,
     /// (row, column, source) of what a residual must not depend on.
@@ -56,23 +61,48 @@ impl Gradient {
                 }
             }
         }
-        Ok(Self { values: vec![0.0; entries.len()], differential, assembly, entries, forbidden })
+        Ok(Self {
+            values: vec![0.0; entries.len()],
+            velocities: Lists::grouped(
+                plan.coupling.row_count(),
+                entries.iter().map(|entry| (entry.row as usize, entry.velocity)),
+            ),
+            differential,
+            assembly,
+            has_all_blocks: false,
+            entries,
+            forbidden,
+        })
     }
 
     /// Takes the derivatives at the point whose early outputs `workspace` holds.
     pub fn update(&mut self, plan: &Plan, time: f64, workspace: &Workspace) -> Trial<()> {
         let place = Place { time, rates: &[], time_room: None, typical: 1e-3 };
-        self.differential.fill(plan, workspace, place, Scope::Constraints)?;
+        self.update_within(plan, workspace, place, Scope::Constraints)
+    }
+
+    /// The same, from a pass over the objects that finds all blocks within `scope`.
+    pub fn update_within(
+        &mut self,
+        plan: &Plan,
+        workspace: &Workspace,
+        place: Place,
+        scope: Scope,
+    ) -> Trial<()> {
+        self.has_all_blocks = false;
+        self.differential.fill(plan, workspace, place, scope)?;
+        self.has_all_blocks = scope == Scope::All;
         self.assembly.compute(&self.differential.values);
         let assembled = self.assembly.entries();
-        self.values
-            .iter_mut()
-            .zip(&self.entries)
-            .for_each(|(value, entry)| *value = assembled[entry.source as usize]);
+        if assembled.len() == self.values.len() {
+            self.values.copy_from_slice(assembled);
+        } else {
+            for (value, entry) in self.values.iter_mut().zip(&self.entries) {
+                *value = assembled[entry.source as usize];
+            }
+        }
         for off in plan.coupling.constraints.iter().filter(|constraint| !constraint.is_active) {
-            let [first, end] = [off.rows.start, off.rows.end]
-                .map(|row| self.entries.partition_point(|entry| (entry.row as usize) < row));
-            self.values[first..end].fill(0.0);
+            off.rows.clone().for_each(|row| self.values[self.velocities.range(row)].fill(0.0));
         }
         let Some(&(row, column, _)) =
             self.forbidden.iter().find(|entry| assembled[entry.2 as usize].abs() > 1e-9)
@@ -101,10 +131,30 @@ impl Gradient {
             .into())
     }
 
+    pub fn chain(&self) -> &Chain {
+        &self.differential.chain
+    }
+
+    /// The values of all blocks, at the point of the last update.
+    pub fn all_blocks(
+        &mut self,
+        plan: &Plan,
+        workspace: &Workspace,
+        place: Place,
+    ) -> Trial<&[f64]> {
+        if !self.has_all_blocks {
+            self.differential.fill(plan, workspace, place, Scope::All)?;
+        }
+        Ok(&self.differential.values)
+    }
+
     /// forces += Cqᵀ λ
     pub fn add_forces(&self, multipliers: &[f64], forces: &mut [f64]) {
-        for (entry, value) in self.entries.iter().zip(&self.values) {
-            forces[entry.velocity as usize] += value * multipliers[entry.row as usize];
+        for (row, multiplier) in multipliers.iter().enumerate() {
+            let values = &self.values[self.velocities.range(row)];
+            for (&velocity, value) in self.velocities[row].iter().zip(values) {
+                forces[velocity as usize] += value * multiplier;
+            }
         }
     }
 }

@@ -37,8 +37,10 @@ fn own_entries(batch: &Batch) -> Vec<OwnEntry> {
             match pair.map(|pair| pair.form) {
                 None | Some(MassForm::Scalar) => entries.push(entry(row, row, 0)),
                 Some(MassForm::Diagonal) => entries.push(entry(row, row, row)),
-                Some(MassForm::Full) => entries
-                    .extend((0..width).map(|column| entry(row, column, row * width + column))),
+                // By columns, so that a product's terms do not wait for each other.
+                Some(MassForm::Full) => {
+                    entries.extend((0..width).map(|other| entry(other, row, other * width + row)))
+                }
             }
         }
     }

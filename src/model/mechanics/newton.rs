@@ -6,8 +6,9 @@ use super::Mechanics;
 use super::geometric::GeometricStiffness;
 use super::saddle::{Saddle, SavedSaddle};
 use crate::error::Result;
+use crate::model::jacobian::{Assembly, Chain, Scope};
 use crate::model::{Place, Plan, System};
-use crate::stepper::{SecondOrderDynamics, Trial};
+use crate::stepper::{Dynamics, SecondOrderDynamics, Trial};
 
 /// Redundant rows give way by this times the acceleration that they hold: unseen, but it bounds the
 /// multipliers that rounding would otherwise drive against each other.
@@ -18,6 +19,8 @@ pub(crate) struct SecondOrderMatrix {
     /// to each other, which makes the factors several times as costly.
     saddles: Vec<Saddle>,
     in_use: usize,
+    /// The derivatives of the forces and of the first-order rates.
+    forces: Assembly,
     geometric: GeometricStiffness,
 }
 
@@ -28,6 +31,23 @@ pub(in crate::model) struct SavedNewton {
 }
 
 impl SecondOrderMatrix {
+    fn new(plan: &Plan, mechanics: &Mechanics, chain: &Chain) -> Result<Self> {
+        let Mechanics { pairs, mass, .. } = mechanics;
+        let mut is_position = vec![false; plan.rate_len()];
+        pairs.iter().for_each(|pair| is_position[pair.position] = true);
+        let rows: Vec<usize> = (0..plan.rate_len()).filter(|&rate| !is_position[rate]).collect();
+        let forces = Assembly::new(chain, rows.iter().map(|row| chain.rate_nodes().start + row))?;
+        let mut places = forces.rows.places();
+        places.iter_mut().for_each(|(row, _)| *row = rows[*row as usize] as u32);
+
+        let gradient = mechanics.gradient();
+        let geometric = GeometricStiffness::new(plan.rate_len(), pairs, gradient);
+        let stiffened = gradient.map(|_| [&places[..], &geometric.places].concat());
+        let saddles = [places].into_iter().chain(stiffened);
+        let saddles = saddles.map(|places| Saddle::new(plan, pairs, mass, gradient, places));
+        Ok(Self { saddles: saddles.collect(), in_use: 0, forces, geometric })
+    }
+
     fn saddle(&mut self) -> &mut Saddle {
         &mut self.saddles[self.in_use]
     }
@@ -67,18 +87,18 @@ impl System {
         if self.second_order.is_some() {
             return Ok(());
         }
-        let places = self.plan_and_differential()?.1.assemble()?.0.places();
-        let plan = &self.plan;
-        let made = plan.with_mechanics(&mut self.workspace, |mechanics, _| {
-            let geometric =
-                GeometricStiffness::new(plan.rate_len(), &mechanics.pairs, mechanics.gradient());
-            let stiffened = mechanics.gradient().map(|_| [&places[..], &geometric.places].concat());
-            let saddles = [places].into_iter().chain(stiffened).map(|places| {
-                Saddle::new(plan, &mechanics.pairs, &mechanics.mass, mechanics.gradient(), places)
-            });
-            Ok(SecondOrderMatrix { saddles: saddles.collect(), in_use: 0, geometric })
-        });
-        self.second_order = Some(Box::new(made.map_err(|setback| plan.explain(setback))?));
+        self.prepare_pairs()?;
+        // Constraints bring a differential of their own, which then serves the forces too.
+        if self.plan.coupling.row_count() == 0 {
+            self.plan_and_differential()?;
+        }
+        let missing = "it has just been made";
+        let mechanics = self.workspace.mechanics.as_ref().expect(missing);
+        let chain = match mechanics.gradient() {
+            Some(gradient) => gradient.chain(),
+            None => &self.differential.as_ref().expect(missing).chain,
+        };
+        self.second_order = Some(Box::new(SecondOrderMatrix::new(&self.plan, mechanics, chain)?));
         Ok(())
     }
 }
@@ -90,7 +110,13 @@ impl SecondOrderDynamics for System {
             .unwrap_or_default()
     }
 
-    fn residual(&mut self, time: f64, unknowns: &[f64], residual: &mut [f64]) -> Trial<()> {
+    fn residual(
+        &mut self,
+        time: f64,
+        typical: Option<f64>,
+        unknowns: &[f64],
+        residual: &mut [f64],
+    ) -> Trial<()> {
         let (plan, rates) = (&self.plan, self.plan.rate_len());
         let compliance = self
             .second_order
@@ -103,21 +129,28 @@ impl SecondOrderDynamics for System {
                 workspace.values[plan.schedule.solved.clone()].copy_from_slice(unknowns);
                 plan.compute_late(time, workspace, forces)?;
             }
-            mechanics.linearise(plan, time, workspace)?;
+            match (&mut mechanics.constraints, typical) {
+                (Some((gradient, _)), Some(typical)) => {
+                    let place = Place { time, rates: &unknowns[..rates], time_room: None, typical };
+                    gradient.update_within(plan, workspace, place, Scope::All)?;
+                    mechanics.mass.update(plan, workspace);
+                }
+                _ => mechanics.linearise(plan, time, workspace)?,
+            }
             mechanics
                 .gradient()
                 .into_iter()
                 .for_each(|gradient| gradient.add_forces(&unknowns[rates..], forces));
             mechanics.mass.add_product(-1.0, unknowns, forces);
             mechanics.pairs.iter().for_each(|pair| forces[pair.position] = 0.0);
-            for (row, (constraint, offset)) in plan.coupling.rows().enumerate() {
-                let gives = if constraint.is_active && !plan.coupling.is_redundant {
-                    0.0
-                } else {
-                    compliance[row]
-                };
-                violations[row] = f64::from(constraint.is_active) * workspace.values[offset]
-                    + gives * unknowns[rates + row];
+            for constraint in &plan.coupling.constraints {
+                let rows = constraint.rows.clone();
+                for (row, value) in rows.zip(&workspace.values[constraint.offset..]) {
+                    violations[row] = f64::from(constraint.is_active) * value;
+                    if !constraint.is_active || plan.coupling.is_redundant {
+                        violations[row] += compliance[row] * unknowns[rates + row];
+                    }
+                }
             }
             plan.check_finite(forces, workspace)
         })
@@ -131,12 +164,18 @@ impl SecondOrderDynamics for System {
         is_geometric: bool,
     ) -> Trial<()> {
         let rates = self.plan.rate_len();
-        self.differentiate(Place { time, rates: &unknowns[..rates], time_room: None, typical })?;
+        let place = Place { time, rates: &unknowns[..rates], time_room: None, typical };
+        if self.plan.coupling.row_count() == 0 {
+            self.differentiate(place)?;
+        }
         let Self { plan, workspace, differential, second_order, .. } = self;
-        let (Some(differential), Some(matrix)) = (differential, second_order) else {
-            return Ok(());
-        };
+        let Some(matrix) = second_order else { return Ok(()) };
         plan.with_mechanics(workspace, |mechanics, workspace| {
+            matrix.forces.compute(match (&mut mechanics.constraints, differential) {
+                (Some((gradient, _)), _) => gradient.all_blocks(plan, workspace, place)?,
+                (None, Some(differential)) => &differential.values,
+                (None, None) => return Ok(()),
+            });
             let is_geometric = is_geometric && mechanics.gradient().is_some();
             if is_geometric {
                 matrix.geometric.update(plan, mechanics, (time, workspace), &unknowns[rates..])?;
@@ -148,7 +187,7 @@ impl SecondOrderDynamics for System {
                 plan,
                 &mechanics.mass,
                 mechanics.gradient(),
-                [differential.assemble()?.1, geometric],
+                [matrix.forces.entries(), geometric],
                 softness,
             );
             Ok(())

@@ -88,10 +88,11 @@ impl Saddle {
                 values: places.each_ref().map(|places| vec![0.0; places.len()]),
                 compliance: vec![0.0; rows],
                 is_soft: false,
-                is_ordered: rows > 0,
+                is_ordered: false,
             },
             ordered: (rows > 0)
-                .then(|| SaddleLu::new(&places[0], &places[1], &velocity_of, &groups(plan))),
+                .then(|| SaddleLu::new(&places[0], &places[1], &velocity_of, &groups(plan)))
+                .flatten(),
             pivoted: None,
             mass_diagonal: vec![0.0; rates as usize],
             places,

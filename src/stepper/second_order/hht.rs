@@ -111,13 +111,16 @@ impl Hht {
         problem.start_velocities(&mut self.start_rate);
         let newmark = |index: usize| history.unknowns[index] + alpha * self.lag[index];
         self.known.fill(0.0);
-        for (index, further) in self.displacement.iter_mut().enumerate() {
-            *further = self.correction[index] + size * (1.0 - gamma) * newmark(index);
+        let starts = history.unknowns.iter().zip(&self.lag).zip(&self.correction);
+        for (further, ((start, lag), correction)) in self.displacement.iter_mut().zip(starts) {
+            *further = correction + size * (1.0 - gamma) * (start + alpha * lag);
         }
+        let (start_rate, known, further) =
+            (&mut self.start_rate[..], &mut self.known[..], &mut self.displacement[..]);
         for pair in problem.pairs() {
-            self.start_rate[pair.position] += self.correction[pair.velocity];
-            self.known[pair.position] = size * self.start_rate[pair.position];
-            self.displacement[pair.position] = size * size * (0.5 - beta) * newmark(pair.velocity);
+            start_rate[pair.position] += self.correction[pair.velocity];
+            known[pair.position] = size * start_rate[pair.position];
+            further[pair.position] = size * size * (0.5 - beta) * newmark(pair.velocity);
         }
         problem.compose(&mut self.known, &self.displacement);
         Ok(())
@@ -133,9 +136,10 @@ impl Hht {
         {
             *further = size * gamma * ((1.0 + alpha) * new - alpha * old);
         }
-        problem.pairs().iter().for_each(|pair| {
-            self.work[pair.position] = size * beta / gamma * self.work[pair.velocity]
-        });
+        let (further, per_speed) = (&mut self.work[..], size * beta / gamma);
+        for pair in problem.pairs() {
+            further[pair.position] = per_speed * further[pair.velocity];
+        }
         self.displacement.copy_from_slice(&self.known);
         problem.compose(&mut self.displacement, &self.work[..dimension]);
     }
@@ -160,7 +164,15 @@ impl Hht {
         self.displace(problem);
         loop {
             let mut model = problem.second_order();
-            model.residual(1.0, &self.displacement, &self.unknowns, &mut self.work)?;
+            // That pass differences less finely, so it is not for the iterations that finish.
+            let shares_pass = renews && self.convergence.iterations == 0;
+            model.residual_before(
+                shares_pass,
+                1.0,
+                &self.displacement,
+                &self.unknowns,
+                &mut self.work,
+            )?;
             self.convergence.note_residual(&self.work[..dimension], &self.work[dimension..]);
             if std::mem::replace(
                 &mut renews,
@@ -175,10 +187,6 @@ impl Hht {
             problem.step.stats.newton_iterations += 1;
 
             self.error.copy_from_slice(&self.work[..dimension]);
-            problem
-                .pairs()
-                .iter()
-                .for_each(|pair| self.error[pair.position] = position * self.work[pair.velocity]);
             self.work[..dimension].iter_mut().for_each(|update| *update *= per_velocity);
             self.unknowns
                 .iter_mut()
@@ -194,16 +202,19 @@ impl Hht {
             log::trace!("at t = {} {}", Number(problem.time()), self.convergence.report(&settings));
             self.displace(problem);
 
-            let passes = match problem.is_adaptive() {
-                true => problem.update_norm(&self.error, &self.displacement) <= 0.1,
-                false => self.convergence.passes(&settings),
-            };
-            if self.convergence.is_finite() && (passes || self.is_rounding(problem)) {
+            let is_finite = self.convergence.is_finite();
+            if is_finite && !problem.is_adaptive() && self.convergence.passes(&settings) {
                 return Ok(true);
             }
-            if self.convergence.iterations >= settings.max_iterations
-                || !self.convergence.is_finite()
-            {
+            for pair in problem.pairs() {
+                self.error[pair.position] = position * self.error[pair.velocity];
+            }
+            let passes = problem.is_adaptive()
+                && problem.update_norm(&self.error, &self.displacement) <= 0.1;
+            if is_finite && (passes || self.is_rounding(problem)) {
+                return Ok(true);
+            }
+            if self.convergence.iterations >= settings.max_iterations || !is_finite {
                 problem.step.stats.newton_failures += 1;
                 problem.norm(&self.error);
                 problem.blame(&self.error);

@@ -143,7 +143,7 @@ impl Stepper for Linearized {
         });
 
         let mut model = problem.second_order();
-        model.residual(1.0, &self.displacement, &self.unknowns, &mut self.residual)?;
+        model.residual_before(true, 1.0, &self.displacement, &self.unknowns, &mut self.residual)?;
         self.residual[dimension..]
             .iter_mut()
             .zip(&self.start_residual[dimension..])

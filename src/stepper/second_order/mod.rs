@@ -74,12 +74,25 @@ impl SecondOrder<'_, '_> {
         unknowns: &[f64],
         residual: &mut [f64],
     ) -> Trial<()> {
+        self.residual_before(false, fraction, displacement, unknowns, residual)
+    }
+
+    /// The same. If a matrix follows, one pass over the objects serves both.
+    fn residual_before(
+        &mut self,
+        matrix_follows: bool,
+        fraction: f64,
+        displacement: &[f64],
+        unknowns: &[f64],
+        residual: &mut [f64],
+    ) -> Trial<()> {
         let time = self.0.time_at(fraction);
         let Problem { step, model } = self.0;
+        let typical = matrix_follows.then(|| step.typical_size());
         (step.start.is_loaded, step.end.is_loaded) = (false, false);
         step.stats.evaluations += 1;
         step.retract(displacement, model.trial_states());
-        model.second_order()?.residual(time, unknowns, residual)
+        model.second_order()?.residual(time, typical, unknowns, residual)
     }
 
     /// Takes M, Cq and the forces' derivatives at the point of the last residual, which had this
