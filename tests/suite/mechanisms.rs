@@ -92,8 +92,8 @@ fn a_point_without_mass_is_held_by_its_joints() -> Result<()> {
 /// Steps so long that Newton needs the joints' geometric stiffness, or a matrix that needs pivots.
 #[test]
 fn a_kept_matrix_of_any_kind_resumes_with_the_same_bits() -> Result<()> {
-    let models: [(fn() -> Result<Model>, f64); 2] = [(|| Ok(links(20)), 0.05), (knotted, 0.01)];
-    for (model, step) in models {
+    let chain: fn() -> Result<Model> = || Ok(links(20));
+    for (model, step) in [(chain, 0.05), (knotted, 0.01)] {
         let method = Hht::new().with_jacobian_update(JacobianUpdate::Automatic);
         let build = || Engine::builder(model()?).stepper(method.clone()).step(step).build();
         let (mut whole, mut resumed) = (build()?, build()?);
@@ -106,6 +106,21 @@ fn a_kept_matrix_of_any_kind_resumes_with_the_same_bits() -> Result<()> {
         }
         assert_eq!(fingerprint(&whole), fingerprint(&resumed));
     }
+    Ok(())
+}
+
+#[test]
+fn redundant_joints_repeat_after_a_reset() -> Result<()> {
+    let mut model = links(3);
+    model.add::<SphericalJoint>("twin", JointParams::new(Vec3::zeros(), -0.5 * Vec3::x()))?;
+    model.connect("link0.Frame", "twin.FrameB")?;
+    let mut engine = Engine::builder(model).method("hht").step(1e-3).build()?;
+    engine.advance_to(0.2)?;
+    let first = fingerprint(&engine);
+    assert_close(engine.read("twin.Reaction")?, engine.read("joint0.Reaction")?, 1e-3, "shared");
+    engine.reset()?;
+    engine.advance_to(0.2)?;
+    assert_eq!(fingerprint(&engine), first);
     Ok(())
 }
 

@@ -73,24 +73,10 @@ impl SaddleLu {
         velocity_of: &[Option<u32>],
         groups: &[Group],
     ) -> Option<Self> {
-        let mut group_of = vec![NONE; velocity_of.len()];
-        for (index, group) in (0..).zip(groups) {
-            let unknowns = group.unknowns.iter().filter(|&&unknown| unknown != NONE);
-            unknowns.for_each(|&unknown| group_of[unknown as usize] = index);
-        }
-        let reduced = |column: u32| velocity_of[column as usize].unwrap_or(column) as usize;
-        let mut edges = Vec::new();
-        for &(row, column) in jacobian.iter().chain(mass) {
-            let edge = (group_of[row as usize], group_of[reduced(column)]);
-            // Most repeats are close together, and cheaper to drop here than to sort.
-            if edge.0 != NONE && edge.0 != edge.1 && !edges.iter().rev().take(8).any(|&e| e == edge)
-            {
-                edges.push(edge);
-            }
-        }
-        let both_ways = edges.iter().flat_map(|&(a, b)| [(a as usize, b), (b as usize, a)]);
+        let reduced = |column: u32| velocity_of[column as usize].unwrap_or(column);
+        let places = jacobian.iter().chain(mass).map(|&(row, column)| (row, reduced(column)));
         let (lu, lanes) =
-            TiledLu::new(groups, &distinct(groups.len(), both_ways), velocity_of.len());
+            TiledLu::new(groups, &neighbours(groups, places, velocity_of.len()), velocity_of.len());
 
         u32::try_from(lu.values().len()).ok()?;
         let mut terms = [const { Vec::new() }; 3];
@@ -98,11 +84,14 @@ impl SaddleLu {
             for (index, &(row, column)) in (0..).zip(places) {
                 let is_position = velocity_of[column as usize].is_some();
                 if lanes[row as usize] != NONE {
-                    terms[if is_mass { 0 } else { 1 + usize::from(is_position) }]
-                        .push((lu.slot(lanes[row as usize], lanes[reduced(column)]) as u32, index));
+                    terms[if is_mass { 0 } else { 1 + usize::from(is_position) }].push((
+                        lu.slot(lanes[row as usize], lanes[reduced(column) as usize]) as u32,
+                        index,
+                    ));
                 }
             }
         }
+        terms.iter_mut().for_each(Vec::shrink_to_fit);
         Some(Self { lu, terms })
     }
 
@@ -141,6 +130,31 @@ impl SaddleLu {
             true
         }
     }
+}
+
+/// For each group, the others that it has an entry with, on either side of the diagonal.
+fn neighbours(
+    groups: &[Group],
+    places: impl Iterator<Item = (u32, u32)>,
+    unknown_count: usize,
+) -> Lists<u32> {
+    let mut group_of = vec![NONE; unknown_count];
+    for (index, group) in (0..).zip(groups) {
+        let unknowns = group.unknowns.iter().filter(|&&unknown| unknown != NONE);
+        unknowns.for_each(|&unknown| group_of[unknown as usize] = index);
+    }
+    // Most repeats are of a group's last few edges, and cheaper to drop here than to sort.
+    let (mut edges, mut recent) = (Vec::new(), vec![[NONE; 4]; groups.len()]);
+    for (row, column) in places {
+        let (a, b) = (group_of[row as usize], group_of[column as usize]);
+        let (first, last) = (a.min(b), a.max(b));
+        if last != NONE && first != last && !recent[last as usize].contains(&first) {
+            let [newest, next, third, _] = recent[last as usize];
+            recent[last as usize] = [first, newest, next, third];
+            edges.push((first, last));
+        }
+    }
+    distinct(groups.len(), edges.iter().flat_map(|&(a, b)| [(a as usize, b), (b as usize, a)]))
 }
 
 /// `count` sorted lists without repeats, from pairs of (list, item).

@@ -61,6 +61,7 @@ impl Gradient {
                 }
             }
         }
+        entries.shrink_to_fit();
         Ok(Self {
             values: vec![0.0; entries.len()],
             velocities: Lists::grouped(

@@ -59,6 +59,7 @@ impl Mass {
             }
         }
         places.extend(plan.coupling.mass_entries.iter().map(|&(row, column, _)| (row, column)));
+        places.shrink_to_fit();
         Self { values: vec![1.0; places.len()], places, own }
     }
 

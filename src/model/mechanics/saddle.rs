@@ -80,6 +80,7 @@ impl Saddle {
         places.extend(entries.iter().map(|entry| (entry.velocity, rates + entry.row)));
         places.extend(entries.iter().map(|entry| (rates + entry.row, entry.column)));
         places.extend((rates..).take(rows).map(|row| (row, row)));
+        places.shrink_to_fit();
         let mut velocity_of = vec![None; rates as usize + rows];
         pairs.iter().for_each(|pair| velocity_of[pair.position] = Some(pair.velocity as u32));
         let places = [places, mass.places.clone()];
@@ -161,8 +162,9 @@ impl Saddle {
         }
     }
 
-    /// Makes later factorisations independent of earlier ones.
+    /// Makes later factorisations, and the residuals that read ε, independent of earlier ones.
     pub fn forget_pivots(&mut self) {
+        self.numbers.compliance.fill(0.0);
         self.pivoted.iter_mut().for_each(|pivoted| pivoted.forget_pivots());
     }
 
