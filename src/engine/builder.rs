@@ -22,6 +22,7 @@ enum Method {
 pub struct EngineBuilder {
     model: Model,
     method: Method,
+    pub(crate) own_methods: Vec<stepper::OwnMethod>,
     limits: StepLimits,
     start_time: f64,
     relative_tolerance: f64,
@@ -37,6 +38,7 @@ impl EngineBuilder {
         Self {
             model,
             method: Method::Default,
+            own_methods: Vec::new(),
             limits: StepLimits::default(),
             start_time: 0.0,
             relative_tolerance: Tolerances::default().relative(),
@@ -121,7 +123,7 @@ impl EngineBuilder {
     pub fn build(self) -> Result<Engine> {
         let stepper = match self.method {
             Method::Default => stepper::named(if self.limits.is_fixed() { "rk4" } else { "auto" })?,
-            Method::Named(name) => stepper::named(&name)?,
+            Method::Named(name) => stepper::named_among(&name, &self.own_methods)?,
             Method::Given(stepper) => stepper,
         };
         self.limits.check(&*stepper)?;

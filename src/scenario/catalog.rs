@@ -9,6 +9,7 @@ use super::params::{self, Parameter};
 use crate::error::{Error, ErrorKind, Result};
 use crate::model::Model;
 use crate::object::SimObject;
+use crate::stepper::{OwnMethod, Stepper, method_names};
 
 /// The object types that scenario files can name.
 ///
@@ -35,6 +36,7 @@ use crate::object::SimObject;
 #[derive(Clone, Debug, Default)]
 pub struct Catalog {
     entries: BTreeMap<String, Entry>,
+    pub(super) methods: Vec<OwnMethod>,
 }
 
 /// One type in a [`Catalog`], with the text that `list` and `describe` show.
@@ -110,6 +112,17 @@ impl Catalog {
             return Err(Error::new(ErrorKind::DuplicateName, message));
         }
         Ok(self.insert::<T>(type_name, false))
+    }
+
+    /// Makes a stepper of your own available as `IntegratorMethod` and `--method`, under its name.
+    pub fn register_method(&mut self, make: fn() -> Box<dyn Stepper>) -> Result<()> {
+        let name = make().name().to_owned();
+        let is_same = |known: &str| known.eq_ignore_ascii_case(&name);
+        if method_names().any(is_same) || self.methods.iter().any(|(known, _)| is_same(known)) {
+            return Err(Error::new(ErrorKind::DuplicateName, format!("there is already a method `{name}`")));
+        }
+        self.methods.push((name, make));
+        Ok(())
     }
 
     /// Each type's name and the first sentence about it, in the order of the names.

@@ -157,7 +157,8 @@ impl Scenario {
         let mut model = reading.model(catalog)?;
         initial::apply(&self.initial_overrides, &mut model)?;
         let settings = reading.settings()?;
-        let builder = adjust(settings.apply(Engine::builder(model))?);
+        let mut builder = adjust(settings.apply(Engine::builder(model))?);
+        builder.own_methods.clone_from(&catalog.methods);
         let engine = builder.build().map_err(|error| reading.locate(settings.locate(error)))?;
         Ok(Run {
             columns: settings.columns(&engine.signals())?,

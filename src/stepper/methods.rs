@@ -46,14 +46,21 @@ pub fn method_names() -> impl Iterator<Item = &'static str> {
 
 /// A stock stepper with its default settings. Letter case does not matter.
 pub fn named(name: &str) -> Result<Box<dyn Stepper>> {
+    named_among(name, &[])
+}
+
+/// A user's method, under its name.
+pub(crate) type OwnMethod = (String, fn() -> Box<dyn Stepper>);
+
+pub(crate) fn named_among(name: &str, own: &[OwnMethod]) -> Result<Box<dyn Stepper>> {
     // FhSim's name for it.
     let name = if name.eq_ignore_ascii_case("Euler1imp") { "implicit-euler" } else { name };
-    match METHODS.iter().find(|(known, _)| known.eq_ignore_ascii_case(name)) {
+    let all = || own.iter().map(|(name, make)| (name.as_str(), *make)).chain(METHODS.iter().copied());
+    match all().find(|(known, _)| known.eq_ignore_ascii_case(name)) {
         Some((_, make)) => Ok(make()),
         None => {
             let message = format!("there is no method `{name}`");
-            Err(Error::unknown(message, name, "the methods are", method_names())
-                .with_item("method"))
+            Err(Error::unknown(message, name, "the methods are", all().map(|(name, _)| name)).with_item("method"))
         }
     }
 }

@@ -24,6 +24,7 @@ pub use dynamics::{PairScalar, Setback, Trial};
 pub use explicit::{ExplicitRk, Tableau};
 pub use implicit::{Bdf, DiagonallyImplicit, JacobianUpdate, NewtonSettings, Radau5, Rodas};
 pub(crate) use integration::Integration;
+pub(crate) use methods::{OwnMethod, named_among};
 pub use methods::{method_names, named};
 pub use problem::Problem;
 pub use second_order::{Hht, Linearized, SecondOrder, Splitting};

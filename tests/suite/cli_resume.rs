@@ -109,11 +109,11 @@ fn a_process_killed_while_it_saves_leaves_a_checkpoint_that_loads() {
 #[test]
 fn an_interrupt_saves_the_run() {
     let folder = folder(1e6);
-    let mut child = start(
-        &folder,
-        "run in.xml -o out.csv --checkpoint run.ckpt --checkpoint-every 0.2 --speed 5",
-    );
-    let earlier = Checkpoint::load(folder.path("run.ckpt")).unwrap().time();
+    let mut command = folder.command("run in.xml -o out.csv --checkpoint run.ckpt --speed 5");
+    let mut child = command.stderr(Stdio::null()).spawn().unwrap();
+    while std::fs::read_to_string(folder.path("out.csv")).unwrap_or_default().lines().count() < 5 {
+        std::thread::sleep(Duration::from_millis(1));
+    }
     Command::new("sh").args(["-c", "kill -INT $0", &child.id().to_string()]).status().unwrap();
     assert_eq!(child.wait().unwrap().code(), Some(1));
     assert!(Checkpoint::load(folder.path("run.ckpt")).unwrap().time() >= 0.15);
