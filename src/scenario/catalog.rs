@@ -119,7 +119,10 @@ impl Catalog {
         let name = make().name().to_owned();
         let is_same = |known: &str| known.eq_ignore_ascii_case(&name);
         if method_names().any(is_same) || self.methods.iter().any(|(known, _)| is_same(known)) {
-            return Err(Error::new(ErrorKind::DuplicateName, format!("there is already a method `{name}`")));
+            return Err(Error::new(
+                ErrorKind::DuplicateName,
+                format!("there is already a method `{name}`"),
+            ));
         }
         self.methods.push((name, make));
         Ok(())

@@ -55,12 +55,14 @@ pub(crate) type OwnMethod = (String, fn() -> Box<dyn Stepper>);
 pub(crate) fn named_among(name: &str, own: &[OwnMethod]) -> Result<Box<dyn Stepper>> {
     // FhSim's name for it.
     let name = if name.eq_ignore_ascii_case("Euler1imp") { "implicit-euler" } else { name };
-    let all = || own.iter().map(|(name, make)| (name.as_str(), *make)).chain(METHODS.iter().copied());
+    let all =
+        || own.iter().map(|(name, make)| (name.as_str(), *make)).chain(METHODS.iter().copied());
     match all().find(|(known, _)| known.eq_ignore_ascii_case(name)) {
         Some((_, make)) => Ok(make()),
         None => {
             let message = format!("there is no method `{name}`");
-            Err(Error::unknown(message, name, "the methods are", all().map(|(name, _)| name)).with_item("method"))
+            Err(Error::unknown(message, name, "the methods are", all().map(|(name, _)| name))
+                .with_item("method"))
         }
     }
 }

@@ -275,8 +275,15 @@ fn every_stock_type_is_described_with_its_ports() {
 fn a_catalog_names_a_users_method() -> Result<()> {
     let (mut catalog, scenario) = (Catalog::stock(), Scenario::parse("in.xml", BLOCKS)?);
     catalog.register_method(|| stepper("bs3"))?;
-    assert_eq!(scenario.prepare_with(&catalog, |builder| builder.method("BS3"))?.engine.method(), "bs3");
-    assert_error(scenario.prepare_with(&catalog, |builder| builder.method("bs")), ErrorKind::UnknownName, &["did you mean `bs3`"]);
+    assert_eq!(
+        scenario.prepare_with(&catalog, |builder| builder.method("BS3"))?.engine.method(),
+        "bs3"
+    );
+    assert_error(
+        scenario.prepare_with(&catalog, |builder| builder.method("bs")),
+        ErrorKind::UnknownName,
+        &["did you mean `bs3`"],
+    );
     assert_error(catalog.register_method(|| stepper("rk4")), ErrorKind::DuplicateName, &["`rk4`"]);
     Ok(())
 }
