@@ -3,15 +3,13 @@
 mod common;
 
 use std::hint::black_box;
-use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
+use common::stopwatch::{Operation, Stopwatch};
 use common::{chain, median_ratio};
 use criterion::Criterion;
-use simobject::Archive;
 use simobject::nalgebra::Vector3;
 use simobject::prelude::*;
-use simobject::stepper::{Capabilities, Problem, Stepper, Trial, Verdict};
 
 const MASSES: usize = 1000;
 
@@ -59,48 +57,9 @@ impl Fused {
     }
 }
 
-/// A stepper that only evaluates, as often as it is told, and times that.
-struct Stopwatch {
-    job: Arc<Mutex<(u64, Duration)>>,
-    zero: Vec<f64>,
-    rate: Vec<f64>,
-}
-
-impl Stepper for Stopwatch {
-    fn name(&self) -> &str {
-        "stopwatch"
-    }
-
-    fn capabilities(&self) -> Capabilities {
-        Capabilities::of_order(1)
-    }
-
-    fn restart(&mut self, problem: &Problem) {
-        (self.zero, self.rate) = (vec![0.0; problem.dimension()], vec![0.0; problem.dimension()]);
-    }
-
-    fn attempt(&mut self, problem: &mut Problem) -> Trial<Verdict> {
-        let mut job = self.job.lock().unwrap();
-        let start = Instant::now();
-        (0..job.0).try_for_each(|_| problem.rate(0.0, &self.zero, &mut self.rate))?;
-        job.1 = start.elapsed();
-        problem.propose(&self.zero).map(|()| Verdict::accept())
-    }
-
-    fn save(&self) -> Result<Archive> {
-        Archive::new(&())
-    }
-
-    fn load(&mut self, _: &Problem, history: &Archive) -> Result<()> {
-        history.read()
-    }
-}
-
 fn main() -> Result<()> {
-    let job = Arc::new(Mutex::new((0, Duration::ZERO)));
-    let stopwatch = Stopwatch { job: job.clone(), zero: Vec::new(), rate: Vec::new() };
-    let mut engine =
-        Engine::builder(chain(MASSES, common::SPRING)?).stepper(stopwatch).step(1.0).build()?;
+    let mut stopwatch = Stopwatch::new(Engine::builder(chain(MASSES, common::SPRING)?))?;
+    let engine = &stopwatch.engine;
     let mut fused = Fused::new(MASSES);
     fused.evaluate();
     for (index, [_, expected]) in fused.rates.iter().enumerate() {
@@ -108,11 +67,7 @@ fn main() -> Result<()> {
         let found = engine.registry().values(slot, simobject::registry::Buffer::Derivative)?;
         assert!((Vector3::from_column_slice(found) - expected).norm() < 1e-9);
     }
-    let mut composed = |count: u64| {
-        job.lock().unwrap().0 = count;
-        engine.step().unwrap();
-        job.lock().unwrap().1
-    };
+    let mut composed = |count: u64| stopwatch.time(Operation::Evaluation, count);
 
     let mut criterion = Criterion::default().configure_from_args();
     criterion.bench_function("chain/objects", |bencher| bencher.iter_custom(&mut composed));

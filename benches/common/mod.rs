@@ -1,5 +1,9 @@
 //! Models and timing that the benchmarks share.
 
+#![allow(dead_code, reason = "each benchmark uses a part")]
+
+pub mod stopwatch;
+
 use std::time::Duration;
 
 use simobject::library::{LinearSpring, LinearSpringParams, Mass, MassParams};

@@ -6,6 +6,7 @@ use super::host::check_time;
 use super::{Engine, Flow};
 use crate::error::{Error, Number, Result};
 use crate::linalg::slack;
+use crate::linalg::threads::copy;
 use crate::object::store::StepHook;
 use crate::registry::Buffer;
 use crate::stepper::{Problem, Setback, Stats, StochasticDynamics, Trial};
@@ -183,6 +184,13 @@ impl Engine {
         }
         self.restart_if_needed();
         let goal = self.aim(target);
+        match self.pool.clone() {
+            Some(pool) => pool.run(|| self.integrate(goal)),
+            None => self.integrate(goal),
+        }
+    }
+
+    fn integrate(&mut self, goal: f64) -> Result<()> {
         self.integration.turn_over();
         let begun = if self.has_noise() { self.begin_noisy_step() } else { Ok(()) };
         if let Err(error) = begun.and_then(|()| self.try_until_accepted(goal)) {
@@ -195,7 +203,7 @@ impl Engine {
         self.integration.stats.steps += 1;
         (self.integration.model_changed, self.effects.follows_jump) = (false, false);
         self.has_last_step = true;
-        self.registry.buffer_mut(Buffer::State).copy_from_slice(&self.integration.end.states);
+        copy(&self.integration.end.states, self.registry.buffer_mut(Buffer::State));
         Ok(())
     }
 

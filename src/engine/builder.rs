@@ -5,11 +5,15 @@ use super::events::Events;
 use super::host::{Original, check_time};
 use super::sizer::{Sizer, StepLimits};
 use crate::error::Result;
+use crate::linalg::threads::Pool;
 use crate::model::{HookUsers, JacobianPolicy, Model};
 use crate::object::Shadow;
 use crate::object::store::StepHook;
 use crate::registry::{Buffer, Norm, Tolerances, unique_id};
 use crate::stepper::{self, Integration, Stats, Stepper};
+
+/// With fewer scalars in its signals, a model loses more by waking threads than they give.
+const FEWEST_SHARED_SIGNALS: usize = 200_000;
 
 enum Method {
     Default,
@@ -31,6 +35,7 @@ pub struct EngineBuilder {
     norm: Norm,
     jacobian_policy: JacobianPolicy,
     pub(super) noise: super::noise::NoiseSettings,
+    threads: usize,
 }
 
 impl EngineBuilder {
@@ -47,6 +52,7 @@ impl EngineBuilder {
             norm: Norm::default(),
             jacobian_policy: JacobianPolicy::default(),
             noise: Default::default(),
+            threads: 1,
         }
     }
 
@@ -114,6 +120,12 @@ impl EngineBuilder {
         Self { jacobian_policy, ..self }
     }
 
+    /// Lets a large model use up to this many threads, or with 0 one for each core. The default is
+    /// 1. No result depends on it, and without the feature `parallel` nothing does.
+    pub fn threads(self, threads: usize) -> Self {
+        Self { threads, ..self }
+    }
+
     /// Sets the time at which the run starts. The default is 0.
     pub fn start_time(self, start_time: f64) -> Self {
         Self { start_time, ..self }
@@ -132,6 +144,9 @@ impl EngineBuilder {
 
         let (mut system, mut registry) = self.model.into_system(self.start_time)?;
         system.plan.jacobian_policy = self.jacobian_policy;
+        let is_large = system.workspace.values.len() >= FEWEST_SHARED_SIGNALS;
+        let pool = (is_large && self.threads != 1).then(|| Pool::new(self.threads)).flatten();
+        system.plan.threads = pool.as_ref().map_or(1, Pool::count);
         registry.set_tolerances(tolerances);
         registry.set_norm(self.norm);
         for (state, relative, absolute) in &self.state_tolerances {
@@ -164,6 +179,7 @@ impl EngineBuilder {
             reread: Default::default(),
             spare: Default::default(),
             original: Original::new(&system, self.start_time, self.limits, tolerances),
+            pool,
             stepper,
             system,
             registry,

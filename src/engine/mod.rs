@@ -51,6 +51,8 @@ pub struct Engine {
     registry: StateRegistry,
     integration: Integration,
     stepper: Box<dyn Stepper>,
+    /// Where the steps of a large model are taken.
+    pool: Option<crate::linalg::threads::Pool>,
     sizer: sizer::Sizer,
     first_step_buffers: [Vec<f64>; 2],
     pre_ode_users: HookUsers,

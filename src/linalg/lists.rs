@@ -63,11 +63,39 @@ impl<T> Lists<T> {
 }
 
 impl Lists<u32> {
+    /// As [`grouped`](Self::grouped), but each list is sorted and without repeats.
+    pub fn sets(count: usize, pairs: impl Iterator<Item = (usize, u32)> + Clone) -> Self {
+        let mut sets = Self::grouped(count, pairs);
+        let mut len = 0;
+        for list in 0..count {
+            let range = sets.range(list);
+            sets.items[range.clone()].sort_unstable();
+            sets.starts[list] = len;
+            for at in range {
+                if len == sets.starts[list] || sets.items[len - 1] != sets.items[at] {
+                    sets.items[len] = sets.items[at];
+                    len += 1;
+                }
+            }
+        }
+        sets.starts[count] = len;
+        sets.items.truncate(len);
+        sets.items.shrink_to_fit();
+        sets
+    }
+
+    /// Where an item of a sorted list lies among all items.
+    pub fn position(&self, list: usize, item: u32) -> usize {
+        self.starts[list] + self[list].partition_point(|&other| other < item)
+    }
+
     /// (list, item) for each item.
     pub fn places(&self) -> Vec<(u32, u32)> {
-        (0..self.len())
-            .flat_map(|list| self[list].iter().map(move |&item| (list as u32, item)))
-            .collect()
+        let mut places = Vec::with_capacity(self.items.len());
+        for list in 0..self.len() {
+            places.extend(self[list].iter().map(|&item| (list as u32, item)));
+        }
+        places
     }
 
     /// For each of `count` values, the lists that hold it.

@@ -1,34 +1,44 @@
-//! Chooses between the dense and the sparse factorisation.
+//! Chooses between the dense, the frontal and the general sparse factorisation.
+
+use std::sync::Arc;
 
 use super::Lists;
 use super::dense::DenseLu;
+use super::frontal::{FrontalLu, Tree};
 use super::scalar::Scalar;
 use super::sparse::{Pivots, SparseLu, column_order};
 
 /// The factors of a matrix of a fixed pattern, given as the rows of each column.
 #[derive(Clone, Debug)]
-pub(crate) enum Lu<T> {
+pub(crate) enum Lu<T: Scalar> {
     Dense(DenseLu<T>),
-    Sparse(Box<SparseLu<T>>),
+    /// The fronts are tried first. The general factors have pivots only while they are in use.
+    Sparse(Box<SparseLu<T>>, Option<Box<FrontalLu<T>>>),
 }
 
 impl<T: Scalar> Lu<T> {
     pub fn new(columns: &Lists<u32>) -> Self {
         let size = columns.len();
         if size <= 12 || 4 * columns.items().len() >= size * size {
-            Self::Dense(DenseLu::new(size))
-        } else {
-            Self::Sparse(Box::new(SparseLu::new(column_order(columns))))
+            return Self::Dense(DenseLu::new(size));
         }
+        let (order, fills_in) = column_order(columns);
+        let tree = fills_in.then(|| Arc::new(Tree::new(columns, &order)));
+        Self::sparse(order, tree)
+    }
+
+    fn sparse(order: Vec<u32>, tree: Option<Arc<Tree>>) -> Self {
+        Self::Sparse(Box::new(SparseLu::new(order)), tree.map(FrontalLu::new).map(Box::new))
     }
 
     /// Factors of another number type for the same pattern.
     pub fn twin<U: Scalar>(&self, columns: &Lists<u32>) -> Lu<U> {
         match self {
             Self::Dense(_) => Lu::Dense(DenseLu::new(columns.len())),
-            Self::Sparse(sparse) => {
-                Lu::Sparse(Box::new(SparseLu::new(sparse.column_order().to_vec())))
-            }
+            Self::Sparse(sparse, frontal) => Lu::sparse(
+                sparse.column_order().to_vec(),
+                frontal.as_ref().map(|frontal| frontal.tree.clone()),
+            ),
         }
     }
 
@@ -36,14 +46,22 @@ impl<T: Scalar> Lu<T> {
     pub fn factor(&mut self, columns: &Lists<u32>, values: &[T]) -> Result<(), usize> {
         match self {
             Self::Dense(dense) => dense.factor(columns, values),
-            Self::Sparse(sparse) => sparse.factor(columns, values),
+            Self::Sparse(sparse, frontal) => {
+                if frontal.as_mut().is_some_and(|frontal| frontal.factor(columns, values)) {
+                    sparse.forget_pivots();
+                    return Ok(());
+                }
+                sparse.factor(columns, values)
+            }
         }
     }
 
+    #[inline]
     pub fn solve(&mut self, x: &mut [T]) {
         match self {
             Self::Dense(dense) => dense.solve(x),
-            Self::Sparse(sparse) => sparse.solve(x),
+            Self::Sparse(_, Some(frontal)) if frontal.is_factored => frontal.solve(x),
+            Self::Sparse(sparse, _) => sparse.solve(x),
         }
     }
 
@@ -51,7 +69,7 @@ impl<T: Scalar> Lu<T> {
     pub fn pivots(&self) -> Option<Pivots> {
         match self {
             Self::Dense(_) => None,
-            Self::Sparse(sparse) => sparse.pivots(),
+            Self::Sparse(sparse, _) => sparse.pivots(),
         }
     }
 
@@ -59,19 +77,21 @@ impl<T: Scalar> Lu<T> {
     pub fn restore(&mut self, columns: &Lists<u32>, values: &[T], pivots: Option<&Pivots>) -> bool {
         self.forget_pivots();
         match (self, pivots) {
-            // Factors that could not be made were never used.
-            (Self::Dense(dense), _) => _ = dense.factor(columns, values),
-            (Self::Sparse(sparse), Some(pivots)) => {
+            (Self::Sparse(sparse, frontal), Some(pivots)) => {
+                frontal.iter_mut().for_each(|frontal| frontal.is_factored = false);
                 return sparse.factor_with(columns, values, pivots);
             }
-            (Self::Sparse(_), None) => {}
+            // Factors that could not be made were never used.
+            (Self::Dense(dense), _) => _ = dense.factor(columns, values),
+            (Self::Sparse(_, Some(frontal)), None) => _ = frontal.factor(columns, values),
+            (Self::Sparse(_, None), None) => {}
         }
         true
     }
 
     /// Makes the next factorisation independent of earlier ones.
     pub fn forget_pivots(&mut self) {
-        if let Self::Sparse(sparse) = self {
+        if let Self::Sparse(sparse, _) = self {
             sparse.forget_pivots();
         }
     }
@@ -99,10 +119,13 @@ mod tests {
         (columns, values)
     }
 
-    fn both<T: Scalar>(columns: &Lists<u32>) -> [Lu<T>; 2] {
+    fn all<T: Scalar>(columns: &Lists<u32>) -> [Lu<T>; 3] {
+        let order = column_order(columns).0;
+        let tree = Arc::new(Tree::new(columns, &order));
         [
             Lu::Dense(DenseLu::new(columns.len())),
-            Lu::Sparse(Box::new(SparseLu::new(column_order(columns)))),
+            Lu::sparse(order.clone(), None),
+            Lu::sparse(order, Some(tree)),
         ]
     }
 
@@ -130,10 +153,10 @@ mod tests {
         #![proptest_config(Config { rng_seed: RngSeed::Fixed(31), failure_persistence: None, ..Config::default() })]
 
         #[test]
-        fn both_agree_with_nalgebra_also_when_refactored(pattern in matrices()) {
+        fn all_agree_with_nalgebra_also_when_refactored(pattern in matrices()) {
             let size = pattern.nrows();
             let right = DVector::from_fn(size, |row, _| Complex::new(1.0 + row as f64, -1.0));
-            for mut lu in both(&compressed(&pattern, |_, _| 0.0).0) {
+            for mut lu in all(&compressed(&pattern, |_, _| 0.0).0) {
                 for turn in [0.0, 0.1, 2.0] {
                     let value = |row: usize, column: usize| Complex::from_polar(pattern[(row, column)], turn * (row * column) as f64);
                     let (columns, values) = compressed(&pattern, value);
@@ -145,12 +168,52 @@ mod tests {
                 }
             }
         }
+
+        #[test]
+        fn fronts_factor_a_matrix_with_a_strong_diagonal(pattern in matrices()) {
+            let size = pattern.nrows();
+            let matrix = pattern + DMatrix::identity(size, size) * 20.0;
+            let (columns, values) = compressed(&matrix, |row, column| matrix[(row, column)]);
+            let mut lu = FrontalLu::new(Arc::new(Tree::new(&columns, &column_order(&columns).0)));
+            let expected = DVector::from_fn(size, |row, _| 1.0 + row as f64);
+            let mut found = matrix * &expected;
+            prop_assert!(lu.factor(&columns, &values));
+            lu.solve(found.as_mut_slice());
+            prop_assert!((found - expected).amax() < 1e-12);
+        }
+    }
+
+    #[test]
+    fn a_grid_has_fronts_while_its_diagonal_will_do_and_is_restored_either_way() {
+        let is_near =
+            |a: usize, b: usize| (a / 16).abs_diff(b / 16) + (a % 16).abs_diff(b % 16) <= 1;
+        let pattern = DMatrix::from_fn(256, 256, |row, column| f64::from(is_near(row, column)));
+        let mut lu = Lu::new(&compressed(&pattern, |_, _| 0.0).0);
+        for (diagonal, has_fronts) in [(5.0, true), (1e-6, false), (2e-6, false), (-6.0, true)] {
+            let value = |row: usize, column: usize| match row == column {
+                true => Complex::new(diagonal, diagonal),
+                false => Complex::from_polar(1.0, (row * row + 3 * column) as f64),
+            };
+            let (columns, values) = compressed(&pattern, value);
+            let matrix = DMatrix::from_fn(256, 256, |i, j| value(i, j) * pattern[(i, j)]);
+            let expected = DVector::from_fn(256, |row, _| Complex::new(1.0, row as f64));
+            let [mut found, mut again] = [(); 2].map(|()| &matrix * &expected);
+            lu.factor(&columns, &values).unwrap();
+            lu.solve(found.as_mut_slice());
+            let residual = &matrix * (&found - &expected);
+            assert!(residual.norm() < 1e-9 * expected.norm(), "{diagonal}: {}", residual.norm());
+            assert_eq!(lu.pivots().is_none(), has_fronts, "{diagonal}");
+            let mut restored = lu.twin(&columns);
+            assert!(restored.restore(&columns, &values, lu.pivots().as_ref()));
+            restored.solve(again.as_mut_slice());
+            assert_eq!(again, found);
+        }
     }
 
     #[test]
     fn pivots_are_kept_until_they_go_bad() {
         let pattern = DMatrix::from_fn(30, 30, |row, column| f64::from(row.abs_diff(column) <= 1));
-        let mut lu = SparseLu::new(column_order(&compressed(&pattern, |_, _| 0.0).0));
+        let mut lu = SparseLu::new(column_order(&compressed(&pattern, |_, _| 0.0).0).0);
         for (diagonal, pivotings) in [(4.0, 1), (3.0, 1), (1e-14, 2), (0.0, 2), (1e9, 3)] {
             let value = |row: usize, column: usize| if row == column { diagonal } else { 1.0 };
             let (columns, values) = compressed(&pattern, value);
@@ -170,7 +233,7 @@ mod tests {
         let pattern = DMatrix::from_fn(5, 5, |row, column| f64::from(row == column));
         for bad in [0.0, f64::NAN] {
             let (columns, values) = compressed(&pattern, |row, _| if row == 3 { bad } else { 1.0 });
-            both(&columns)
+            all(&columns)
                 .iter_mut()
                 .for_each(|lu| assert_eq!(lu.factor(&columns, &values), Err(3)));
         }

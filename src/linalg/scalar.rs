@@ -2,6 +2,8 @@
 
 use std::ops::{Add, AddAssign, Mul, Sub, SubAssign};
 
+use super::pack::{Complexes, Pack, Reals};
+
 pub(crate) type Complex = nalgebra::Complex<f64>;
 
 pub(crate) trait Scalar:
@@ -15,12 +17,16 @@ pub(crate) trait Scalar:
     + AddAssign
     + SubAssign
 {
+    type Pack: Pack<Self>;
+
     /// A cheap norm, for choosing pivots.
     fn magnitude(self) -> f64;
     fn inverse(self) -> Self;
 }
 
 impl Scalar for f64 {
+    type Pack = Reals;
+
     #[inline]
     fn magnitude(self) -> f64 {
         self.abs()
@@ -33,6 +39,8 @@ impl Scalar for f64 {
 }
 
 impl Scalar for Complex {
+    type Pack = Complexes;
+
     #[inline]
     fn magnitude(self) -> f64 {
         self.re.abs() + self.im.abs()
@@ -40,6 +48,10 @@ impl Scalar for Complex {
 
     #[inline]
     fn inverse(self) -> Self {
+        let square = self.norm_sqr();
+        if (1e-280..1e280).contains(&square) {
+            return self.conj() * square.recip();
+        }
         // Scaled first, so that the squares neither overflow nor vanish.
         let scale = self.magnitude().recip();
         let scaled = self * scale;

@@ -63,8 +63,9 @@ pub(crate) struct Pivots {
     scales: Vec<f64>,
 }
 
-/// A fill-reducing order of the columns.
-pub(super) fn column_order(columns: &Lists<u32>) -> Vec<u32> {
+/// A fill-reducing order of the columns, and whether the factors then have dense parts that are
+/// large enough for fronts to pay.
+pub(super) fn column_order(columns: &Lists<u32>) -> (Vec<u32>, bool) {
     let size = columns.len();
     let starts: Vec<usize> = (0..size)
         .map(|column| columns.range(column).start)
@@ -72,9 +73,14 @@ pub(super) fn column_order(columns: &Lists<u32>) -> Vec<u32> {
         .collect();
     let rows: Vec<usize> = columns.items().iter().map(|&row| row as usize).collect();
     match amd::order(size, &starts, &rows, &amd::Control::default()) {
-        Ok((order, ..)) => order.into_iter().map(|column| column as u32).collect(),
+        Ok((order, _, info)) => (
+            order.into_iter().map(|column| column as u32).collect(),
+            // Fronts make the pattern symmetric, so most of it must be so already.
+            2 * info.nz_a_plus_at <= 3 * (info.nz - info.nz_diag)
+                && info.n_mult_subs_lu > 7 * info.lnz,
+        ),
         // Any order gives the right answer.
-        Err(_) => (0..size as u32).collect(),
+        Err(_) => ((0..size as u32).collect(), false),
     }
 }
 

@@ -7,10 +7,11 @@ use super::{Differential, Implicit, Place, Plan};
 use crate::error::Result;
 use crate::linalg::Shifted;
 use crate::linalg::all_finite;
+use crate::linalg::threads::{in_parts, shares};
 use crate::object::store::{Call, PointMasses};
 use crate::object::{Fault, FaultKind, Faults};
 use crate::stepper::{
-    Cause, Dynamics, JacobianRequest, PairScalar, SecondOrderDynamics, Setback, Trial,
+    Cause, Dynamics, JacobianRequest, MatrixCost, PairScalar, SecondOrderDynamics, Setback, Trial,
 };
 
 /// The values of all signals at one point.
@@ -51,18 +52,30 @@ pub(crate) struct System {
     pub(super) second_order: Option<Box<SecondOrderMatrix>>,
 }
 
+impl System {
+    #[cold]
+    #[inline(never)]
+    fn make_matrix(&mut self) -> Result<&mut Shifted> {
+        let implicit = Box::new(Implicit::new(self, true)?);
+        Ok(&mut self.implicit.insert(implicit).matrix)
+    }
+}
+
 impl Dynamics for System {
     fn trial_states(&mut self) -> &mut [f64] {
         &mut self.workspace.values[..self.plan.constants.start]
     }
 
     fn evaluate(&mut self, time: f64, rates: &mut [f64]) -> Trial<()> {
-        self.plan.compute_outputs(time, &mut self.workspace)?;
         if self.plan.is_coupled() {
+            self.plan.evaluate_coupled(time, &mut self.workspace)?;
             rates.copy_from_slice(
                 &self.workspace.values[self.plan.schedule.solved.start..][..rates.len()],
             );
             return self.plan.check_finite(rates, &self.workspace);
+        }
+        if !self.plan.schedule.runs.is_empty() {
+            self.plan.compute_outputs(time, &mut self.workspace)?;
         }
         let are_finite = self.plan.compute_rates(time, &mut self.workspace, rates)?;
         if are_finite { Ok(()) } else { self.plan.check_finite(rates, &self.workspace) }
@@ -87,11 +100,21 @@ impl Dynamics for System {
     }
 
     fn prepare_matrix(&mut self) -> Result<&mut Shifted> {
-        let implicit = match self.implicit.take() {
-            Some(implicit) => implicit,
-            None => Box::new(Implicit::new(self, true)?),
-        };
-        Ok(&mut self.implicit.insert(implicit).matrix)
+        match self.implicit {
+            Some(ref mut implicit) => Ok(&mut implicit.matrix),
+            None => self.make_matrix(),
+        }
+    }
+
+    fn matrix_cost(&self) -> MatrixCost {
+        let has_hooks = self.differential.as_ref().is_some_and(|it| !it.is_differenced());
+        match &self.implicit {
+            Some(implicit) if implicit.matrix.is_costly() => MatrixCost::High,
+            _ if has_hooks && !self.plan.is_coupled() && self.plan.rate_len() <= 16 => {
+                MatrixCost::Slight
+            }
+            _ => MatrixCost::Moderate,
+        }
     }
 
     fn update_jacobian(&mut self, request: JacobianRequest) -> Trial<()> {
@@ -132,7 +155,7 @@ impl Plan {
         forces: &mut [f64],
     ) -> Trial<()> {
         let Workspace { values, spill, faults, .. } = workspace;
-        batch.store.ode(Call {
+        let call = Call {
             time,
             values,
             rows: batch.force_rows.as_ref().unwrap_or(&batch.rows),
@@ -142,6 +165,10 @@ impl Plan {
             spill,
             frame: &batch.frame(faults, &self.nans),
             stores: &self.stores,
+        };
+        call.share(|call| {
+            batch.store.ode(call);
+            true
         });
         self.check(batch, faults)
     }
@@ -153,19 +180,28 @@ impl Plan {
         let (rows, row_len, out_len) =
             (&self.schedule.table[run.rows.clone()], run.row_len, run.out_len);
         let Work::Outputs { batch, group } = run.work else {
-            if run.work == Work::Sum {
-                gather(values, rows, row_len, out, out_len);
+            let part = |first: usize, out: &mut [f64]| {
+                gather(values, &rows[first * row_len..], row_len, out, out_len);
+            };
+            match run.work {
+                Work::Sum if shares(out.len()) => in_parts(out, out_len, &part, |(), ()| ()),
+                Work::Sum => part(0, out),
+                _ => {}
             }
             return Ok(());
         };
         let batch = &self.batches[batch as usize];
         let (frame, stores) = (&batch.frame(faults, &self.nans), &self.stores);
         let call = Call { time, values, rows, row_len, out, out_len, spill, frame, stores };
-        batch.store.outputs(group as usize, call);
+        call.share(|call| {
+            batch.store.outputs(group as usize, call);
+            true
+        });
         self.check(batch, faults)
     }
 
     /// Also says whether they are all finite.
+    #[inline(always)]
     fn compute_rates(
         &self,
         time: f64,
@@ -175,28 +211,21 @@ impl Plan {
         let Workspace { values, spill, faults, .. } = workspace;
         let mut are_finite = true;
         for batch in self.batches.iter().filter(|batch| !batch.rates.is_empty()) {
-            let (states, out) = (&values[batch.states.clone()], &mut rates[batch.rates.clone()]);
             let call = Call {
                 time,
                 values,
                 rows: &batch.rows,
                 row_len: batch.row_len(),
-                out,
+                out: &mut rates[batch.rates.clone()],
                 out_len: batch.interface.rate_len(),
                 spill,
                 frame: &batch.frame(faults, &self.nans),
                 stores: &self.stores,
             };
-            are_finite &= if batch.interface.is_point_mass() {
-                batch.store.ode_of_point_masses(
-                    call,
-                    PointMasses { states, inverses: &batch.inverse_masses },
-                )
-            } else {
-                batch.store.ode(call);
-                batch.complete_pairs(states, out, spill);
-                all_finite(out)
-            };
+            are_finite &= call.share(
+                #[inline(always)]
+                |call| batch.compute_rates(call),
+            );
             self.check(batch, faults)?;
         }
         Ok(are_finite)
@@ -218,11 +247,31 @@ impl Plan {
     }
 }
 
+impl Batch {
+    /// For some neighbouring members. Also says whether their rates are all finite.
+    #[inline(always)]
+    fn compute_rates(&self, call: Call) -> bool {
+        let Call { time, values, rows, row_len, out, out_len, spill, frame, stores } = call;
+        if self.interface.is_point_mass() {
+            let call = Call { time, values, rows, row_len, out, out_len, spill, frame, stores };
+            let states = &values[self.states.clone()];
+            let masses = PointMasses { states, inverses: &self.inverse_masses };
+            return self.store.ode_of_point_masses(call, masses);
+        }
+        self.store.ode(Call { time, values, rows, row_len, out, out_len, spill, frame, stores });
+        if !self.interface.pairs.is_empty() {
+            self.complete_pairs(rows[0] as usize, values, out, spill);
+        }
+        all_finite(out)
+    }
+}
+
 /// Adds up `terms` vectors of `width` for each row, from first to last.
 fn gather(values: &[f64], rows: &[u32], terms: usize, out: &mut [f64], width: usize) {
     match (width, terms) {
         (1, 2) => gather_fixed::<1>(values, rows, 2, out),
         (3, 2) => gather_fixed::<3>(values, rows, 2, out),
+        (3, 4) => gather_fixed::<3>(values, rows, 4, out),
         (1, _) => gather_fixed::<1>(values, rows, terms, out),
         (3, _) => gather_fixed::<3>(values, rows, terms, out),
         _ => {

@@ -5,20 +5,29 @@ use crate::object::MassForm;
 use crate::object::interface::PairEntry;
 
 impl Batch {
-    /// `rates` holds each pair's force in the place of its acceleration.
-    pub(super) fn complete_pairs(&self, states: &[f64], rates: &mut [f64], spill: &mut Vec<f64>) {
+    /// `rates` holds each pair's force in the place of its acceleration, for the members from
+    /// `first` on.
+    pub(super) fn complete_pairs(
+        &self,
+        first: usize,
+        values: &[f64],
+        rates: &mut [f64],
+        spill: &mut Vec<f64>,
+    ) {
+        let inverses = &self.inverse_masses[first * self.interface.mass_len()..];
+        let members = (&values[self.first_state(first)..], inverses);
         for pair in &self.interface.pairs {
             // Constant arguments let the compiler unroll the usual cases.
             match (self.interface.states[pair.velocity].rates.len(), pair.form) {
                 (3, MassForm::Scalar) => {
-                    self.complete(pair, (3, MassForm::Scalar), states, rates, &mut [])
+                    self.complete(pair, (3, MassForm::Scalar), members, rates, &mut [])
                 }
                 (3, MassForm::Full) => {
-                    self.complete(pair, (3, MassForm::Full), states, rates, &mut [0.0; 3])
+                    self.complete(pair, (3, MassForm::Full), members, rates, &mut [0.0; 3])
                 }
                 (width, form) => {
                     spill.resize(if form == MassForm::Full { width } else { 0 }, 0.0);
-                    self.complete(pair, (width, form), states, rates, spill);
+                    self.complete(pair, (width, form), members, rates, spill);
                 }
             }
         }
@@ -29,7 +38,7 @@ impl Batch {
         &self,
         pair: &PairEntry,
         (width, form): (usize, MassForm),
-        states: &[f64],
+        (states, inverses): (&[f64], &[f64]),
         rates: &mut [f64],
         force: &mut [f64],
     ) {
@@ -41,7 +50,7 @@ impl Batch {
         let members = states
             .chunks_exact(interface.state_len())
             .zip(rates.chunks_exact_mut(interface.rate_len()))
-            .zip(self.inverse_masses.chunks_exact(interface.mass_len()));
+            .zip(inverses.chunks_exact(interface.mass_len()));
         for ((states, rates), inverses) in members {
             rates[position_rate_at..][..width].copy_from_slice(&states[speed_at..][..width]);
             let (rates, inverse) = (&mut rates[force_at..][..width], &inverses[first_mass..]);

@@ -92,6 +92,8 @@ pub(crate) struct Plan {
     pub constants: Range<usize>,
     pub scalar_limit: usize,
     pub jacobian_policy: JacobianPolicy,
+    /// How many threads take its steps.
+    pub threads: usize,
     pub geometry: Geometry,
     pub coupling: Coupling,
     pub handlers: Handlers,
@@ -191,6 +193,7 @@ impl Model {
             stores: std::mem::take(&mut self.stores),
             scalar_limit: self.scalar_limit,
             jacobian_policy: JacobianPolicy::default(),
+            threads: 1,
             geometry: Geometry::default(),
             coupling: Coupling::default(),
             batches,

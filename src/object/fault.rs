@@ -96,7 +96,20 @@ pub(crate) struct Fault {
     pub kind: FaultKind,
 }
 
-/// Holds the first fault, or the first fatal one.
+impl Fault {
+    /// The first fatal one, or else the first.
+    pub fn foremost(first: Option<Self>, second: Option<Self>) -> Option<Self> {
+        let is_fatal = |fault: &Self| !matches!(fault.kind, FaultKind::Rejected(_));
+        match first {
+            Some(first) if is_fatal(&first) || !second.as_ref().is_some_and(is_fatal) => {
+                Some(first)
+            }
+            _ => second,
+        }
+    }
+}
+
+/// Holds the foremost fault.
 #[derive(Default)]
 pub(crate) struct Faults {
     any: Cell<bool>,
@@ -132,12 +145,8 @@ impl Reporter<'_> {
     #[cold]
     #[inline(never)]
     pub fn report(self, kind: FaultKind) {
-        let is_fatal = |kind: &FaultKind| !matches!(kind, FaultKind::Rejected(_));
-        let faults = self.frame.faults;
-        faults.first.set(match faults.first.take() {
-            Some(first) if is_fatal(&first.kind) || !is_fatal(&kind) => Some(first),
-            _ => Some(Fault { member: self.member, kind }),
-        });
+        let (faults, fault) = (self.frame.faults, Fault { member: self.member, kind });
+        faults.first.set(Fault::foremost(faults.first.take(), Some(fault)));
         faults.any.set(true);
     }
 

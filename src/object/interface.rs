@@ -200,6 +200,7 @@ impl Interface {
     }
 
     /// Whether objects of this interface are [`PointMasses`](super::store::PointMasses).
+    #[inline]
     pub fn is_point_mass(&self) -> bool {
         let is_plain = matches!(
             self.pairs[..],

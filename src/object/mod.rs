@@ -14,6 +14,7 @@ mod memory;
 mod noise;
 mod point;
 mod setup;
+mod share;
 mod step;
 pub(crate) mod store;
 mod timer;

@@ -9,6 +9,7 @@ use super::{
     SimObject, Stores,
 };
 use crate::error::Result;
+use crate::linalg::clear;
 
 /// One evaluation hook to be run for many objects.
 pub(crate) struct Call<'a> {
@@ -30,14 +31,19 @@ impl Call<'_> {
     fn for_each<T>(self, objects: &[T], mut hook: impl FnMut(&T, &Point, Writer)) {
         let Call { time, values, rows, row_len, out, out_len, spill, frame, stores } = self;
         assert!(row_len >= 2);
-        out.fill(0.0);
+        clear(out);
         let (mut rows, mut out) = (rows, out);
-        while let (Some(row), Some(scalars)) =
-            (rows.split_off(..row_len), out.split_off_mut(..out_len))
+        // The next object is found before this one writes, since a processor may hold back a load
+        // until it knows where every earlier store goes.
+        let object_of = |rows: &[u32]| objects.get(*rows.first()? as usize);
+        let mut next = object_of(rows);
+        while let (Some(object), Some(row), Some(scalars)) =
+            (next, rows.split_off(..row_len), out.split_off_mut(..out_len))
         {
+            next = object_of(rows);
             let reader = Reader::new(values, row, frame);
             let writer = Writer { scalars, first: 0, spill, reporter: reader.reporter };
-            hook(&objects[reader.reporter.member], &Point { time, reader, stores }, writer);
+            hook(object, &Point { time, reader, stores }, writer);
         }
     }
 
@@ -50,9 +56,11 @@ impl Call<'_> {
     ) -> bool {
         let Call { time, values, rows, row_len, out, spill, frame, stores, .. } = self;
         assert!(row_len >= 2);
-        let states = masses.states.as_chunks::<WIDTH>().0.as_chunks::<2>().0;
+        let first = rows.first().map_or(0, |&member| member as usize);
+        let states = &masses.states.as_chunks::<WIDTH>().0.as_chunks::<2>().0[first..];
         let rates = out.as_chunks_mut::<WIDTH>().0.as_chunks_mut::<2>().0;
-        let members = objects.iter().zip(rows.chunks_exact(row_len)).zip(masses.inverses);
+        let members =
+            objects[first..].iter().zip(rows.chunks_exact(row_len)).zip(&masses.inverses[first..]);
         let mut nans = [0.0; WIDTH];
         for (((object, row), inverse), (rates, [_, velocity])) in
             members.zip(rates.iter_mut().zip(states))

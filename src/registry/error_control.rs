@@ -7,6 +7,8 @@ use serde::{Deserialize, Serialize};
 
 use super::{Buffer, Slot, StateRegistry};
 use crate::error::{Error, Number, Result};
+use crate::linalg::threads::for_parts;
+use crate::linalg::{vectorized, weighted_squares};
 
 /// How the error of one state is measured.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -162,13 +164,14 @@ struct Run {
 pub(crate) struct ErrorScale {
     runs: Vec<Run>,
     weights: Vec<f64>,
-    entries: usize,
+    /// 1 / the number of errors that the mean is over.
+    share: f64,
     norm: Norm,
 }
 
 impl ErrorScale {
     pub fn new(registry: &StateRegistry) -> Self {
-        let (mut runs, mut entries) = (Vec::<Run>::new(), 0);
+        let (mut runs, mut entries) = (Vec::<Run>::new(), 0_usize);
         for (index, layout) in registry.layouts.iter().enumerate() {
             let scaling = match (layout.declaration.error_control(), layout.declaration.policy()) {
                 (ErrorControl::WholeState, _) => Scaling::Whole,
@@ -192,7 +195,12 @@ impl ErrorScale {
             }
         }
         let weights = vec![0.0; registry.buffer(Buffer::Derivative).len()];
-        Self { runs, weights, entries, norm: registry.tolerances.norm }
+        Self {
+            runs,
+            weights,
+            share: (entries.max(1) as f64).recip(),
+            norm: registry.tolerances.norm,
+        }
     }
 
     /// Sets the weights from the larger of two states.
@@ -203,9 +211,13 @@ impl ErrorScale {
             let (start, end) = (&start[run.states.clone()], &end[run.states.clone()]);
             let weights = &mut self.weights[run.tangents.clone()];
             if run.scaling == Scaling::Component {
-                for ((weight, start), end) in weights.iter_mut().zip(start).zip(end) {
-                    *weight = run.tolerances.weight(larger(start.abs(), end.abs()));
-                }
+                for_parts(weights, |first, weights| {
+                    vectorized!(_ => for ((weight, start), end) in
+                        weights.iter_mut().zip(&start[first..]).zip(&end[first..])
+                    {
+                        *weight = run.tolerances.weight(larger(start.abs(), end.abs()));
+                    });
+                });
             } else {
                 weights.fill(run.tolerances.weight(larger(length(start), length(end))));
             }
@@ -217,10 +229,19 @@ impl ErrorScale {
     }
 
     pub fn norm(&self, error: &[f64]) -> f64 {
+        self.squared_norm(error).sqrt()
+    }
+
+    #[inline]
+    pub fn squared_norm(&self, error: &[f64]) -> f64 {
         let sum = weighted_squares(error, &self.weights);
-        if self.norm == Norm::RootMeanSquare || sum.is_nan() {
-            return (sum / self.entries.max(1) as f64).sqrt();
+        match self.norm == Norm::RootMeanSquare || sum.is_nan() {
+            true => sum * self.share,
+            false => self.largest(error).powi(2),
         }
+    }
+
+    fn largest(&self, error: &[f64]) -> f64 {
         let largest_in = |run: &Run| {
             let (error, weights) =
                 (&error[run.tangents.clone()], &self.weights[run.tangents.clone()]);
@@ -237,20 +258,4 @@ impl ErrorScale {
         let scaled = error.iter().zip(&self.weights).map(|(error, weight)| (error * weight).abs());
         scaled.enumerate().max_by(|a, b| a.1.total_cmp(&b.1)).map(|(index, _)| index)
     }
-}
-
-/// Σ (value · weight)², in four running sums so that it vectorises.
-#[inline]
-fn weighted_squares(values: &[f64], weights: &[f64]) -> f64 {
-    let square = |value: f64, weight: f64| (value * weight) * (value * weight);
-    let ((values, rest), (weights, rest_weights)) =
-        (values.as_chunks::<4>(), weights.as_chunks::<4>());
-    let mut sums = [0.0; 4];
-    for (values, weights) in values.iter().zip(weights) {
-        for lane in 0..4 {
-            sums[lane] += square(values[lane], weights[lane]);
-        }
-    }
-    let rest: f64 = rest.iter().zip(rest_weights).map(|(&v, &w)| square(v, w)).sum();
-    (sums[0] + sums[1]) + (sums[2] + sums[3]) + rest
 }

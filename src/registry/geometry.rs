@@ -5,6 +5,7 @@ use std::ops::Range;
 
 use super::{Buffer, Policy, StateRegistry, UnitQuaternionPolicy};
 use crate::error::{Error, ErrorKind, Result};
+use crate::linalg::add;
 
 /// Neighbouring Euclidean records, or one record with a policy.
 #[derive(Clone, Debug)]
@@ -55,17 +56,22 @@ impl Geometry {
         self.runs.iter().filter_map(|run| Some((run, run.policy.as_ref()?)))
     }
 
+    #[inline]
     pub fn retract(&self, base: &[f64], tangent: &[f64], state: &mut [f64]) {
+        if self.is_flat {
+            add(base, tangent, state)
+        } else {
+            self.retract_runs(base, tangent, state)
+        }
+    }
+
+    fn retract_runs(&self, base: &[f64], tangent: &[f64], state: &mut [f64]) {
         for run in &self.runs {
             let (base, tangent) = (&base[run.states.clone()], &tangent[run.tangents.clone()]);
             let state = &mut state[run.states.clone()];
             match &run.policy {
                 Some(policy) => policy.retract(base, tangent, state),
-                None => {
-                    for ((state, base), tangent) in state.iter_mut().zip(base).zip(tangent) {
-                        *state = base + tangent;
-                    }
-                }
+                None => add(base, tangent, state),
             }
         }
     }
@@ -145,7 +151,11 @@ impl Geometry {
         }
     }
 
+    #[inline]
     pub fn tangent_rate(&self, base: &[f64], tangent: &[f64], rate: &mut [f64]) {
+        if self.is_flat {
+            return;
+        }
         for (run, policy) in self.curved() {
             let (base, tangent) = (&base[run.states.clone()], &tangent[run.tangents.clone()]);
             policy.tangent_rate(base, tangent, &mut rate[run.tangents.clone()]);

@@ -26,8 +26,7 @@ const ATTRIBUTES: &[(&str, Apply)] = &[
     ("UseRSSNormInsteadOfInfNorm", |builder, text| {
         Ok(builder.norm(if boolean(text)? { Norm::RootMeanSquare } else { Norm::Maximum }))
     }),
-    // No result depends on these: a model runs on one thread, and no stepper draws random numbers.
-    ("NumCores", |builder, text| integer::<usize>(text).map(|_| builder)),
+    ("NumCores", |builder, text| Ok(builder.threads(integer(text)?))),
     // These are about the output.
     ("TOutput", |builder, _| Ok(builder)),
     ("FileOutput", |builder, _| Ok(builder)),

@@ -29,6 +29,22 @@ impl StepControl {
         acceptance(SAFETY * error.powf(0.75 * gain - 1.0 / power) * memory, is_retry)
     }
 
+    /// The same, but it also follows a step that has been shrinking. Without that, a method of
+    /// high order loses every other try on the way into a fast stretch.
+    pub fn judge_ahead(&mut self, error: f64, power: f64, size: f64, is_retry: bool) -> Verdict {
+        if let Some(rejection) = rejection(error, power) {
+            return rejection;
+        }
+        let gain = 0.2 / power;
+        let (now, before) = (error.max(1e-30).ln(), self.last.map_or(0.0, |last| last.1.ln()));
+        // A step that was cut short to land on a target says nothing of the trend.
+        let last = self.last.filter(|(last_size, _)| size >= LEAST_FACTOR * last_size);
+        let trend = last.map_or(0.0, |last| (size / last.0).ln() + (before - now) / power);
+        self.pending = Some((size, error.max(1e-4)));
+        let steady = (0.75 * gain - 1.0 / power) * now + gain * before;
+        acceptance(0.87 * (steady + 0.8 * trend.min(0.0)).exp(), is_retry)
+    }
+
     /// Gustafsson's predictive controller, which sees a shrinking step coming.
     pub fn judge_implicit(&mut self, error: f64, power: f64, size: f64, is_retry: bool) -> Verdict {
         if let Some(rejection) = rejection(error, power) {

@@ -24,6 +24,20 @@ pub(crate) trait Dynamics: super::StochasticDynamics {
 
     /// Gives that matrix the Jacobian at the point last evaluated. After a setback it keeps the old.
     fn update_jacobian(&mut self, request: JacobianRequest) -> Trial<()>;
+
+    /// As the last `update_jacobian` found it.
+    fn matrix_cost(&self) -> MatrixCost;
+}
+
+/// What a new matrix costs, against one of Newton's iterations.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+pub(crate) enum MatrixCost {
+    /// About as much: the model is tiny, and its hooks give every block.
+    Slight,
+    #[default]
+    Moderate,
+    /// Ten times as much or more, since the factors are large and dense in places.
+    High,
 }
 
 /// One scalar of a position and velocity pair.

@@ -2,6 +2,7 @@
 
 use super::stiffness::StiffnessWatch;
 use super::{Dynamics, Stats, Trial};
+use crate::linalg::threads::copy;
 use crate::registry::{Buffer, ErrorScale, Geometry, StateRegistry, Tolerances};
 
 pub(crate) struct Endpoint {
@@ -39,7 +40,7 @@ impl Endpoint {
         if !self.is_loaded {
             other.is_loaded = false;
             self.rates_are_known = false;
-            model.trial_states().copy_from_slice(&self.states);
+            copy(&self.states, model.trial_states());
             stats.evaluations += 1;
             model.evaluate(self.time.min(latest), &mut self.rates)?;
             (self.rates_are_known, self.is_loaded) = (true, true);

@@ -39,6 +39,7 @@ impl Problem<'_> {
 
     /// Replaces `vector` by the solution x of (shift · I − J) x = `vector`, for the shift last
     /// given to [`factor`](Self::factor).
+    #[inline]
     pub fn solve(&mut self, vector: &mut [f64]) -> Trial<()> {
         self.step.stats.solves += 1;
         self.model.prepare_matrix()?.solve(vector);

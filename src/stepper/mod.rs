@@ -19,7 +19,7 @@ mod stochastic;
 use std::any::Any;
 
 pub use auto::Auto;
-pub(crate) use dynamics::{Cause, Dynamics, JacobianRequest, SecondOrderDynamics};
+pub(crate) use dynamics::{Cause, Dynamics, JacobianRequest, MatrixCost, SecondOrderDynamics};
 pub use dynamics::{PairScalar, Setback, Trial};
 pub use explicit::{ExplicitRk, Tableau};
 pub use implicit::{Bdf, DiagonallyImplicit, JacobianUpdate, NewtonSettings, Radau5, Rodas};

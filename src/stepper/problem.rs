@@ -2,6 +2,7 @@
 
 use super::{Cause, Dynamics, Integration, Trial};
 use crate::error::{Error, ErrorKind, Result};
+use crate::linalg::threads::copy;
 use crate::linalg::{Sum, all_finite};
 
 /// One step of one model, in flat coordinates.
@@ -54,11 +55,12 @@ impl<'a> Problem<'a> {
         if !self.step.start.rates_are_known {
             self.step.load_start(self.model)?;
         }
-        rate.copy_from_slice(&self.step.start.rates);
+        copy(&self.step.start.rates, rate);
         Ok(())
     }
 
     /// Writes the rate of `displacement` at `fraction` of the step, from 0 to 1.
+    #[inline]
     pub fn rate(&mut self, fraction: f64, displacement: &[f64], rate: &mut [f64]) -> Trial<()> {
         self.step.retract(displacement, self.model.trial_states());
         self.evaluate_trial(fraction, rate)?;
@@ -80,7 +82,7 @@ impl<'a> Problem<'a> {
     pub fn end_rate(&mut self, rate: &mut [f64]) -> Trial<()> {
         self.ensure_end_rate()?;
         let step = &*self.step;
-        rate.copy_from_slice(&step.end.rates);
+        copy(&step.end.rates, rate);
         step.geometry.tangent_rate(&step.start.states, &step.displacement, rate);
         Ok(())
     }
@@ -88,12 +90,17 @@ impl<'a> Problem<'a> {
     /// The size of a displacement against the tolerances, at the start and at the proposed end if
     /// there is one. Up to 1 is within them.
     pub fn norm(&mut self, displacement: &[f64]) -> f64 {
+        self.squared_norm(displacement).sqrt()
+    }
+
+    #[inline]
+    pub(super) fn squared_norm(&mut self, displacement: &[f64]) -> f64 {
         let step = &mut *self.step;
         if !std::mem::replace(&mut step.scale_is_current, true) {
             let end = if step.is_proposed { &step.end } else { &step.start };
             step.scale.update(&step.start.states, &end.states);
         }
-        step.scale.norm(displacement)
+        step.scale.squared_norm(displacement)
     }
 
     /// The [`norm`](Self::norm) of an error estimate. If it is too large and the run ends for
@@ -109,12 +116,18 @@ impl<'a> Problem<'a> {
     /// The size of a Newton `update` against the tolerances, at the start and at the first
     /// `iterate` of this try. A state that starts at zero thus gets a relative tolerance too.
     pub fn update_norm(&mut self, update: &[f64], iterate: &[f64]) -> f64 {
+        self.weigh_by(iterate);
+        self.norm(update)
+    }
+
+    /// Sets the weights of the norm for Newton's method, unless this try has done so.
+    #[inline]
+    pub(super) fn weigh_by(&mut self, iterate: &[f64]) {
         let step = &mut *self.step;
         if !step.is_proposed && !std::mem::replace(&mut step.scale_is_current, true) {
             step.geometry.retract(&step.start.states, iterate, &mut step.end.states);
             step.scale.update(&step.start.states, &step.end.states);
         }
-        self.norm(update)
     }
 
     /// Whether any state has an update policy. If none has, displacements from different bases
@@ -212,9 +225,10 @@ impl<'a> Problem<'a> {
     }
 
     /// `rate` at a sum of vectors, without storing the sum where every state is Euclidean.
+    #[inline(always)]
     pub(super) fn rate_at_sum(&mut self, fraction: f64, sum: Sum, rate: &mut [f64]) -> Trial<()> {
         if self.step.geometry.is_flat() {
-            sum.add_to(&self.step.start.states, self.model.trial_states());
+            sum.add_to_inlined(&self.step.start.states, self.model.trial_states());
             return self.evaluate_trial(fraction, rate);
         }
         self.with_sum(sum, |problem, displacement| problem.rate(fraction, displacement, rate))
@@ -254,11 +268,15 @@ impl<'a> Problem<'a> {
         self.step.geometry.is_flat() && !self.step.model_changed
     }
 
+    #[inline]
     pub(super) fn time_at(&self, fraction: f64) -> f64 {
-        let (start, end) = (self.step.start.time, self.step.end.time.min(self.step.latest));
-        if fraction >= 1.0 { end } else { (start + fraction.max(0.0) * self.step.size).min(end) }
+        let (start, end, latest) = (self.step.start.time, self.step.end.time, self.step.latest);
+        let end = if latest < end { latest } else { end };
+        let time = if fraction > 0.0 { start + fraction * self.step.size } else { start };
+        if fraction >= 1.0 || time > end { end } else { time }
     }
 
+    #[inline]
     fn evaluate_trial(&mut self, fraction: f64, rate: &mut [f64]) -> Trial<()> {
         (self.step.start.is_loaded, self.step.end.is_loaded) = (false, false);
         self.step.stats.evaluations += 1;

@@ -41,5 +41,6 @@ mod scenario_errors;
 mod stiff_problems;
 mod support;
 mod tables;
+mod threads;
 mod timers;
 mod wiring;

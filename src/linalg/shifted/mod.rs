@@ -3,23 +3,19 @@
 //! Such a row gives xₚ = (rₚ + xᵥ) / shift. Putting that into the others halves a mechanical system:
 //! what is factored is shift · M − J_v − J_p / shift.
 
+mod product;
 mod saved;
 
+use product::Product;
 pub(crate) use saved::SavedMatrix;
 
 use super::scalar::Scalar;
 use super::{Complex, Lists, Lu};
 
-/// Rows of a sparse matrix that multiply the whole right-hand side.
-#[derive(Clone, Debug, Default)]
-struct Product {
-    /// (reduced row, column, value)
-    entries: Vec<(u32, u32, f64)>,
-}
-
 #[derive(Clone, Debug)]
-struct Factors<T> {
-    shift: T,
+struct Factors<T: Scalar> {
+    /// 1 / shift, or zero if nothing is eliminated.
+    per_shift: T,
     lu: Lu<T>,
     values: Vec<T>,
     reduced: Vec<T>,
@@ -34,9 +30,8 @@ struct Matrices {
     columns: Lists<u32>,
     /// For each entry of `columns`: of M, of J, and of J in the column of the position.
     parts: Vec<[f64; 3]>,
-    /// Where in the flattened `parts` each entry of J and of M goes.
-    jacobian_places: Vec<Option<u32>>,
-    mass_places: Vec<Option<u32>>,
+    /// For J and for M: (an entry, where it goes in the flattened `parts`).
+    places: [Vec<(u32, u32)>; 2],
     mass: Product,
     coupling: Product,
 }
@@ -62,38 +57,29 @@ impl Shifted {
 
         let is_kept = |(row, _): &&(u32, u32)| velocity_of[*row as usize].is_none();
         let entries = jacobian.iter().chain(mass).filter(is_kept);
-        let unsorted = Lists::grouped(
+        let columns = Lists::sets(
             kept.len(),
             entries.map(|&(row, column)| (column_of(column) as usize, reduced[row as usize])),
         );
-        let (mut columns, mut rows) = (Lists::default(), Vec::new());
-        for column in 0..kept.len() {
-            rows.extend_from_slice(&unsorted[column]);
-            rows.sort_unstable();
-            rows.dedup();
-            columns.push(rows.drain(..));
-        }
 
-        let places =
-            |entries: &[(u32, u32)], part: &dyn Fn(u32) -> usize, product: &mut Product| {
-                let place = |entry @ &(row, column): &(u32, u32)| {
-                    let (row, target, part) =
-                        (reduced[row as usize], column_of(column) as usize, part(column));
-                    let within =
-                        columns[target].binary_search(&row).ok().filter(|_| is_kept(&entry))?;
-                    if part != 1 {
-                        product.entries.push((row, column, 0.0));
-                    }
-                    Some((3 * (columns.range(target).start + within) + part) as u32)
-                };
-                entries.iter().map(place).collect()
-            };
-        let (mut mass_product, mut coupling) = (Product::default(), Product::default());
+        let scatter = |entries: &[(u32, u32)], part: &dyn Fn(u32) -> usize| {
+            let (mut places, mut product) = (Vec::with_capacity(entries.len()), Vec::new());
+            for (&(row, column), entry) in entries.iter().zip(0..).filter(|(at, _)| is_kept(at)) {
+                let (row, target) = (reduced[row as usize], column_of(column) as usize);
+                let place = 3 * columns.position(target, row) + part(column);
+                places.push((entry, place as u32));
+                if part(column) != 1 {
+                    product.push((row, column, entry));
+                }
+            }
+            (places, Product::new(kept.len(), &product))
+        };
         let jacobian_part = |column: u32| 1 + usize::from(velocity_of[column as usize].is_some());
+        let (jacobian_places, coupling) = scatter(jacobian, &jacobian_part);
+        let (mass_places, mass_product) = scatter(mass, &|_| 0);
         let positions = velocity_of.iter().enumerate().filter(|(_, velocity)| velocity.is_some());
         let matrices = Matrices {
-            jacobian_places: places(jacobian, &jacobian_part, &mut coupling),
-            mass_places: places(mass, &|_| 0, &mut mass_product),
+            places: [jacobian_places, mass_places],
             eliminated: positions
                 .map(|(unknown, _)| (unknown as u32, column_of(unknown as u32)))
                 .collect(),
@@ -114,22 +100,16 @@ impl Shifted {
 
     /// Takes the entries of J and M, in the order of their patterns.
     pub fn update(&mut self, jacobian: &[f64], mass: &[f64]) {
-        let Matrices { parts, jacobian_places, mass_places, mass: mass_product, coupling, .. } =
-            &mut self.matrices;
+        let Matrices { parts, places, mass: mass_product, coupling, .. } = &mut self.matrices;
         let parts = parts.as_flattened_mut();
         parts.fill(0.0);
-        for (places, values, product) in
-            [(jacobian_places, jacobian, coupling), (mass_places, mass, mass_product)]
-        {
-            let mut entries = product.entries.iter_mut();
-            for (place, &value) in places.iter().zip(values) {
-                let Some(place) = *place else { continue };
-                parts[place as usize] += value;
-                if place % 3 != 1 {
-                    entries.next().into_iter().for_each(|entry| entry.2 = value);
-                }
+        for (places, values) in places.iter().zip([jacobian, mass]) {
+            for &(entry, place) in places {
+                parts[place as usize] += values[entry as usize];
             }
         }
+        coupling.update(jacobian);
+        mass_product.update(mass);
     }
 
     /// Gives the unknown that has no pivot, if the matrix is singular.
@@ -160,6 +140,9 @@ impl Shifted {
 
     /// Replaces r by x.
     pub fn solve(&mut self, vector: &mut [f64]) {
+        if self.matrices.is_plain() {
+            return self.real.lu.solve(vector);
+        }
         self.real.solve(
             &self.matrices,
             vector,
@@ -170,6 +153,16 @@ impl Shifted {
 
     pub fn solve_complex(&mut self, real: &mut [f64], imaginary: &mut [f64]) {
         let (matrices, factors) = self.complex_factors();
+        if matrices.is_plain() {
+            for ((value, &re), &im) in factors.reduced.iter_mut().zip(&*real).zip(&*imaginary) {
+                *value = Complex::new(re, im);
+            }
+            factors.lu.solve(&mut factors.reduced);
+            for ((value, re), im) in factors.reduced.iter().zip(real).zip(imaginary) {
+                (*re, *im) = (value.re, value.im);
+            }
+            return;
+        }
         factors.solve(
             matrices,
             &mut (real, imaginary),
@@ -178,6 +171,11 @@ impl Shifted {
                 (real[index], imaginary[index]) = (value.re, value.im)
             },
         );
+    }
+
+    /// Whether factoring takes as long as ten solves or more.
+    pub fn is_costly(&self) -> bool {
+        self.matrices.kept.len() > 50 && !matches!(self.real.lu, Lu::Sparse(_, None))
     }
 
     pub fn forget_pivots(&mut self) {
@@ -194,25 +192,30 @@ impl Shifted {
     }
 }
 
+impl Matrices {
+    /// Whether nothing is eliminated and M is the identity.
+    fn is_plain(&self) -> bool {
+        self.eliminated.is_empty() && self.mass.is_identity
+    }
+}
+
 impl<T: Scalar> Factors<T> {
     fn new(lu: Lu<T>, matrices: &Matrices) -> Self {
         let zeros = |count| vec![T::default(); count];
         Self {
-            shift: T::default(),
+            per_shift: T::default(),
             lu,
             values: zeros(matrices.parts.len()),
             reduced: zeros(matrices.kept.len()),
         }
     }
 
-    /// 1 / shift. With nothing eliminated, the shift may be zero.
-    fn per_shift(&self, matrices: &Matrices) -> T {
-        if matrices.eliminated.is_empty() { T::default() } else { self.shift.inverse() }
-    }
-
+    /// With nothing eliminated, the shift may be zero.
     fn factor(&mut self, matrices: &Matrices, shift: T) -> Result<(), usize> {
-        self.shift = shift;
-        self.factor_weighted(matrices, shift, self.per_shift(matrices))
+        if !matrices.eliminated.is_empty() {
+            self.per_shift = shift.inverse();
+        }
+        self.factor_weighted(matrices, shift, self.per_shift)
     }
 
     fn factor_weighted(
@@ -229,7 +232,7 @@ impl<T: Scalar> Factors<T> {
             .map_err(|column| matrices.kept[column] as usize)
     }
 
-    #[inline]
+    #[inline(never)]
     fn solve<V: ?Sized>(
         &mut self,
         matrices: &Matrices,
@@ -237,14 +240,11 @@ impl<T: Scalar> Factors<T> {
         get: impl Fn(&V, usize) -> T,
         set: impl Fn(&mut V, usize, T),
     ) {
-        let (per_shift, reduced) = (self.per_shift(matrices), &mut self.reduced);
-        reduced.fill(T::default());
-        for &(row, column, value) in &matrices.coupling.entries {
-            reduced[row as usize] += get(vector, column as usize) * value;
-        }
-        reduced.iter_mut().for_each(|value| *value = *value * per_shift);
-        for &(row, column, value) in &matrices.mass.entries {
-            reduced[row as usize] += get(vector, column as usize) * value;
+        let (per_shift, reduced) = (self.per_shift, &mut self.reduced[..]);
+        let right = |index| get(vector, index);
+        matrices.mass.multiply(right, reduced, |value, product| *value = product);
+        if !matrices.eliminated.is_empty() {
+            matrices.coupling.multiply(right, reduced, |value, sum| *value += sum * per_shift);
         }
         self.lu.solve(reduced);
         for &(position, velocity) in &matrices.eliminated {

@@ -9,7 +9,7 @@ use crate::linalg::sparse::Pivots;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 struct SavedFactors<T> {
-    shift: T,
+    per_shift: T,
     values: Vec<T>,
     pivots: Option<Pivots>,
 }
@@ -24,12 +24,16 @@ pub(crate) struct SavedMatrix {
 
 impl<T: Scalar> Factors<T> {
     fn save(&self) -> SavedFactors<T> {
-        SavedFactors { shift: self.shift, values: self.values.clone(), pivots: self.lu.pivots() }
+        SavedFactors {
+            per_shift: self.per_shift,
+            values: self.values.clone(),
+            pivots: self.lu.pivots(),
+        }
     }
 
     fn restore(&mut self, matrices: &Matrices, saved: &SavedFactors<T>) -> bool {
         saved.values.len() == self.values.len() && {
-            self.shift = saved.shift;
+            self.per_shift = saved.per_shift;
             self.values.copy_from_slice(&saved.values);
             self.lu.restore(&matrices.columns, &self.values, saved.pivots.as_ref())
         }
@@ -41,7 +45,7 @@ impl Shifted {
         let Matrices { parts, mass, coupling, .. } = &self.matrices;
         SavedMatrix {
             parts: parts.clone(),
-            products: mass.entries.iter().chain(&coupling.entries).map(|entry| entry.2).collect(),
+            products: [mass.values(), coupling.values()].concat(),
             real: self.real.save(),
             complex: self.complex.as_ref().map(Factors::save),
         }
@@ -52,16 +56,14 @@ impl Shifted {
         self.forget_pivots();
         let Matrices { parts, mass, coupling, .. } = &mut self.matrices;
         if (saved.parts.len(), saved.products.len())
-            != (parts.len(), mass.entries.len() + coupling.entries.len())
+            != (parts.len(), mass.values().len() + coupling.values().len())
         {
             return false;
         }
         parts.copy_from_slice(&saved.parts);
-        mass.entries
-            .iter_mut()
-            .chain(&mut coupling.entries)
-            .zip(&saved.products)
-            .for_each(|(entry, value)| entry.2 = *value);
+        let (of_mass, of_coupling) = saved.products.split_at(mass.values().len());
+        mass.restore(of_mass);
+        coupling.restore(of_coupling);
         self.real.restore(&self.matrices, &saved.real)
             && saved.complex.as_ref().is_none_or(|saved| {
                 let (matrices, factors) = self.complex_factors();

@@ -194,7 +194,8 @@ pub(super) fn refuse_undeclared(
 impl System {
     /// Checks every object at the evaluated point.
     pub fn check_jacobians(&mut self, place: Place) -> Trial<JacobianReport> {
-        let (plan, workspace, Differential { locals, .. }) = self.parts()?;
+        let (plan, workspace, Differential { crews, .. }) = self.parts()?;
+        let locals = &mut crews[0].locals;
         let (mut report, mut differencer) = (JacobianReport::default(), Differencer::default());
         for (index, (batch, local)) in plan.batches.iter().zip(locals).enumerate() {
             let (mut values, columns) =
@@ -204,7 +205,7 @@ impl System {
                     plan,
                     batch: index,
                     members: member..member + 1,
-                    workspace,
+                    values: &workspace.values,
                     time: place.time,
                     typical: place.typical,
                 };

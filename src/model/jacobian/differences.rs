@@ -8,8 +8,8 @@
 use std::ops::Range;
 
 use super::local::Local;
+use crate::model::Plan;
 use crate::model::plan::Batch;
-use crate::model::{Plan, Workspace};
 use crate::object::store::Call;
 use crate::object::{Faults, Target};
 
@@ -76,7 +76,8 @@ pub(super) struct Subjects<'a> {
     pub plan: &'a Plan,
     pub batch: usize,
     pub members: Range<usize>,
-    pub workspace: &'a Workspace,
+    /// The workspace's.
+    pub values: &'a [f64],
     pub time: f64,
     pub typical: f64,
 }
@@ -135,7 +136,7 @@ impl Differencer {
 
     /// Copies the subjects' states and inputs.
     pub fn load(&mut self, subjects: &Subjects) {
-        let (batch, values) = (subjects.batch(), &subjects.workspace.values);
+        let (batch, values) = (subjects.batch(), subjects.values);
         self.base.clear();
         self.rows.clear();
         for member in subjects.members.clone() {

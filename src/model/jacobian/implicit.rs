@@ -20,7 +20,7 @@ impl MassEntries {
         let mut pairs = Vec::new();
         plan.for_each_mass_entry(false, |row, column, _| pairs.push((row, column as u32)));
         let rows = Lists::grouped(plan.rate_len(), pairs.iter().copied());
-        Self { values: vec![0.0; pairs.len()], rows }
+        Self { values: vec![1.0; pairs.len()], rows }
     }
 
     pub fn fill(&mut self, plan: &Plan, is_inverse: bool) {
@@ -156,7 +156,9 @@ impl Implicit {
             Some(partial) => partial.fill(0.0),
             None => {}
         }
-        self.mass.fill(plan, false);
+        if plan.batches.iter().any(|batch| !batch.masses.is_empty()) {
+            self.mass.fill(plan, false);
+        }
         self.matrix.update(differential.assemble()?.1, &self.mass.values);
         Ok(())
     }

@@ -3,14 +3,13 @@
 use std::ops::Range;
 
 use super::differences::{Colour, Differencer, Subjects};
-use super::{JacobianPolicy, MOST_ENTRIES, Place, Scope};
+use super::{JacobianPolicy, MOST_ENTRIES, Scope};
 use crate::error::{Error, ErrorKind, Result};
 use crate::linalg::{Lists, all_finite, colour_columns};
 use crate::model::plan::Batch;
-use crate::model::{Plan, Workspace};
 use crate::object::interface::Interface;
 use crate::object::store::{Call, JacobianCall};
-use crate::object::{Blocks, Column, Target};
+use crate::object::{Blocks, Column, Faults, Target};
 use crate::stepper::{Cause, Trial};
 
 /// A colour, and where its estimates go.
@@ -34,6 +33,8 @@ pub(super) struct Local {
     /// For each of those and each block.
     pub is_given: Vec<bool>,
     recipes: Vec<Recipe>,
+    has_trials: bool,
+    pub is_differenced: bool,
 }
 
 impl Local {
@@ -52,35 +53,38 @@ impl Local {
             chunk,
             blocks,
             recipes,
+            has_trials: true,
+            is_differenced: false,
         })
     }
 
+    /// `values` are those of `all`.
     pub fn fill(
         &mut self,
-        (plan, batch): (&Plan, usize),
-        workspace: &Workspace,
-        (place, scope): (Place, Scope),
+        all: Subjects,
+        (time_room, scope): (Option<f64>, Scope),
         differencer: &mut Differencer,
-        values: &mut [f64],
+        mut values: &mut [f64],
     ) -> Trial<()> {
-        let count = self.blocks.value_count();
-        for (index, values) in
-            values[self.values.clone()].chunks_mut((self.chunk * count).max(1)).enumerate()
-        {
-            let members = index * self.chunk..index * self.chunk + values.len() / count;
-            let subjects = Subjects {
-                plan,
-                batch,
-                members,
-                workspace,
-                time: place.time,
-                typical: place.typical,
-            };
-            self.ask_hook(&subjects, values, plan.jacobian_policy != JacobianPolicy::Numeric)?;
+        let (count, mut first) = (self.blocks.value_count(), all.members.start);
+        self.is_differenced = false;
+        while count > 0 && first < all.members.end {
+            let members = first..all.members.end.min(first + self.chunk);
+            first = members.end;
+            let values = values.split_off_mut(..members.len() * count).unwrap_or_default();
+            let subjects = Subjects { members, ..all };
+            self.ask_hook(&subjects, values, all.plan.jacobian_policy != JacobianPolicy::Numeric)?;
             self.check_given(&subjects, values)?;
-            self.difference(&subjects, differencer, values, place.time_room, scope)?;
+            let time_room = time_room.filter(|_| all.plan.batches[all.batch].reads_time());
+            let lacks_blocks = self.lacks_more_than_time(subjects.members.len());
+            self.is_differenced |= lacks_blocks;
+            if lacks_blocks || time_room.is_some() {
+                self.difference(&subjects, differencer, values, time_room, scope)?;
+            }
         }
-        self.recipes.retain(|recipe| !recipe.is_trial);
+        if std::mem::take(&mut self.has_trials) {
+            self.recipes.retain(|recipe| !recipe.is_trial);
+        }
         Ok(())
     }
 
@@ -91,15 +95,15 @@ impl Local {
         is_heeded: bool,
     ) -> Trial<()> {
         self.is_given.fill(false);
-        values.fill(0.0);
         if !is_heeded {
+            values.fill(0.0);
             return Ok(());
         }
-        let (plan, faults) = (subjects.plan, &subjects.workspace.faults);
+        let (plan, faults) = (subjects.plan, &Faults::default());
         let (batch, members) = (&plan.batches[subjects.batch], &subjects.members);
         let call = Call {
             time: subjects.time,
-            values: &subjects.workspace.values,
+            values: subjects.values,
             rows: &batch.rows[members.start * batch.row_len()..members.end * batch.row_len()],
             row_len: batch.row_len(),
             out: values,
@@ -112,6 +116,12 @@ impl Local {
             .store
             .jacobian(call, JacobianCall { blocks: &self.blocks, is_given: &mut self.is_given });
         plan.check(batch, faults)
+    }
+
+    fn lacks_more_than_time(&self, members: usize) -> bool {
+        let blocks = &self.blocks.blocks;
+        let mut given = self.is_given[..members * blocks.len()].iter().zip(blocks.iter().cycle());
+        given.any(|(is_given, block)| !is_given && block.column != Column::Time)
     }
 
     /// Counts a block that is not finite as missing, and applies the analytic policy.
@@ -160,7 +170,6 @@ impl Local {
         );
         let given = || self.is_given.chunks_exact(block_count).take(subjects.members.len());
         let is_missing = |block: usize| given().any(|given| !given[block]);
-        let time_room = time_room.filter(|_| batch.reads_time());
         let mut is_loaded = false;
         let is_wanted = |target| {
             scope == Scope::All

@@ -7,6 +7,7 @@ mod assembly;
 mod chain;
 mod charts;
 mod check;
+mod crew;
 mod differences;
 mod implicit;
 mod local;
@@ -15,13 +16,14 @@ mod whole;
 pub(super) use assembly::Assembly;
 pub(crate) use chain::Chain;
 pub use check::{JacobianMismatch, JacobianReport};
-use differences::Differencer;
+use crew::Crew;
+use differences::Subjects;
 pub(crate) use implicit::{Implicit, MassEntries};
-use local::Local;
 
 use super::{Plan, System, Workspace};
 use crate::error::Result;
 use crate::linalg::Lists;
+use crate::linalg::threads::shares;
 use crate::stepper::Trial;
 
 /// Where the blocks of the objects' Jacobians come from.
@@ -60,12 +62,11 @@ pub(super) enum Scope {
 }
 
 pub(crate) struct Differential {
-    /// One for each batch.
-    locals: Vec<Local>,
+    /// One for each thread.
+    crews: Vec<Crew>,
     /// A 1, each object's blocks, and the derivatives of the update policies.
     pub values: Vec<f64>,
     charts: charts::Charts,
-    differencer: Differencer,
     pub chain: Chain,
     /// It is made when first needed: directional derivatives do without it.
     assembly: Option<Assembly>,
@@ -73,25 +74,14 @@ pub(crate) struct Differential {
 
 impl Differential {
     pub(super) fn new(plan: &Plan) -> Result<Self> {
-        let (mut locals, mut count) = (Vec::new(), 1);
-        for batch in &plan.batches {
-            let local = Local::new(batch, count)
-                .map_err(|error| plan.directory.blame(batch.objects[0], error))?;
-            count = local.values.end;
-            locals.push(local);
-        }
+        let crews = (0..plan.threads).map(|_| Crew::new(plan)).collect::<Result<Vec<_>>>()?;
+        let locals = &crews[0].locals;
+        let count = locals.last().map_or(1, |local| local.values.end);
         let charts = charts::Charts::new(plan, count);
         let mut values = vec![0.0; charts.end()];
         values[0] = 1.0;
-        let chain = Chain::new(plan, &locals, &charts);
-        Ok(Self {
-            differencer: Differencer::new(plan, &locals),
-            locals,
-            values,
-            charts,
-            chain,
-            assembly: None,
-        })
+        let chain = Chain::new(plan, locals, &charts);
+        Ok(Self { crews, values, charts, chain, assembly: None })
     }
 
     pub(super) fn fill(
@@ -101,19 +91,28 @@ impl Differential {
         place: Place,
         scope: Scope,
     ) -> Trial<()> {
-        for (index, local) in self.locals.iter_mut().enumerate() {
-            if scope == Scope::All || plan.batches[index].feeds_constraints.contains(&true) {
-                local.fill(
-                    (plan, index),
-                    workspace,
-                    (place, scope),
-                    &mut self.differencer,
-                    &mut self.values,
-                )?;
+        for (index, batch) in plan.batches.iter().enumerate() {
+            if scope == Scope::All || batch.feeds_constraints.contains(&true) {
+                let subjects = Subjects {
+                    plan,
+                    batch: index,
+                    members: 0..batch.objects.len(),
+                    values: &workspace.values,
+                    time: place.time,
+                    typical: place.typical,
+                };
+                let values = &mut self.values[self.crews[0].locals[index].values.clone()];
+                let crews = if shares(values.len()) { plan.threads } else { 1 };
+                crew::fill(&mut self.crews[..crews], subjects, (place.time_room, scope), values)?;
             }
         }
         self.charts.fill(&workspace.values, place.rates, &mut self.values);
         Ok(())
+    }
+
+    /// Whether the last fill found blocks missing, among the first thread's members.
+    pub fn is_differenced(&self) -> bool {
+        self.crews[0].locals.iter().any(|local| local.is_differenced)
     }
 
     /// The columns of each row of the assembled matrix, and its entries for the present blocks.

@@ -42,7 +42,7 @@ impl Block {
                 let place = self.places[column * self.rows.len() + row];
                 return (place != u32::MAX).then_some(place as usize);
             }
-            Some(entries) => entries.binary_search(&(row as u32, column as u32)).ok(),
+            Some(entries) => search(entries, (row as u32, column as u32)),
         };
         within.map(|within| self.values.start + within)
     }
@@ -70,6 +70,12 @@ impl Block {
             (self.rows.start + row, self.columns.start + column, value)
         })
     }
+}
+
+#[inline(never)]
+fn search(entries: &[(u32, u32)], wanted: (u32, u32)) -> Option<usize> {
+    let key = |(row, column): (u32, u32)| (u64::from(row) << 32) | u64::from(column);
+    entries.binary_search_by_key(&key(wanted), |&entry| key(entry)).ok()
 }
 
 /// The blocks that can be nonzero in objects of one interface.

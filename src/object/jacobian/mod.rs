@@ -249,16 +249,11 @@ impl<'a> BlockWriter<'a> {
             .then(|| &mut self.values[block.values.clone()])
     }
 
-    #[inline]
+    #[inline(always)]
     fn add(&mut self, entry: (usize, usize), value: f64) {
         match self.block.and_then(|block| block.place(entry.0, entry.1)) {
             Some(place) => self.values[place] += value,
-            None if value == 0.0 || value.is_nan() => {}
-            None => self.reporter.report(FaultKind::OutsidePattern {
-                row: self.row,
-                column: self.column,
-                entry,
-            }),
+            None => refuse(self.reporter, (self.row, self.column), entry, value),
         }
     }
 
@@ -273,5 +268,13 @@ impl<'a> BlockWriter<'a> {
                 self.add((corner.0.saturating_add(i), corner.1.saturating_add(j)), matrix[(i, j)]);
             }
         }
+    }
+}
+
+#[cold]
+#[inline(never)]
+fn refuse(reporter: Reporter, (row, column): (Row, Column), entry: (usize, usize), value: f64) {
+    if value != 0.0 && !value.is_nan() {
+        reporter.report(FaultKind::OutsidePattern { row, column, entry });
     }
 }

@@ -75,6 +75,11 @@ impl ExplicitRk {
         Self { warns_of_stiffness: false, ..self }
     }
 
+    /// Turns into another method, and keeps the buffers. It must be restarted.
+    pub(super) fn adopt(&mut self, method: Self) {
+        self.schemes = method.schemes;
+    }
+
     fn with_schemes(schemes: Arc<Schemes>) -> Self {
         Self {
             schemes,
@@ -108,7 +113,11 @@ fn error_of(estimate: &Estimate, problem: &mut Problem, vectors: &[Vec<f64>]) ->
     let mut norm = |terms| problem.with_sum(Sum { scale, terms, vectors }, Problem::error_norm);
     let blended = estimate.blend.as_ref().map_or(0.0, |[fine, coarse]| {
         let (coarse, fine) = (norm(coarse), norm(fine));
-        if fine == 0.0 { 0.0 } else { fine * (fine / fine.hypot(0.1 * coarse)) }
+        if fine < 1e-100 {
+            0.0
+        } else {
+            fine * (fine / (fine * fine + 0.01 * coarse * coarse).sqrt())
+        }
     });
     let plain = if estimate.plain.is_empty() { 0.0 } else { norm(&estimate.plain) };
     if blended > plain || blended.is_nan() { blended } else { plain }
@@ -156,7 +165,7 @@ impl Stepper for ExplicitRk {
 
     fn restart(&mut self, problem: &Problem) {
         let count = self.schemes.select(problem.is_adaptive()).rate_count();
-        self.rates.resize_with(count, Vec::new);
+        self.rates.resize_with(count.max(self.rates.len()), Vec::new);
         problem.size_buffers(&mut self.rates);
         self.dense_terms.clear();
         self.dense_terms.reserve(count);
@@ -186,7 +195,7 @@ impl Stepper for ExplicitRk {
         }
         let verdict = estimate.map_or(Verdict::accept(), |estimate| {
             let error = error_of(estimate, problem, &self.rates);
-            self.control.judge_explicit(error, estimate.power, problem.is_retry())
+            self.control.judge_ahead(error, estimate.power, scale, problem.is_retry())
         });
         if verdict.is_accepted && !needs_end_first {
             problem.end_rate(&mut self.rates[end])?;

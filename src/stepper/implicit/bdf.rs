@@ -8,14 +8,16 @@ use super::differences::{Differences, HIGHEST_ORDER};
 use super::newton::{Newton, NewtonSettings, Progress};
 use crate::archive::Archive;
 use crate::error::Result;
-use crate::linalg::Sum;
+use crate::linalg::{Sum, clear};
 use crate::stepper::settings::serde_by_settings;
 use crate::stepper::{Capabilities, Problem, Stepper, Trial, Verdict};
 
 /// 1, 1 + 1/2, 1 + 1/2 + 1/3, …
 const HARMONIC: [(usize, f64); HIGHEST_ORDER] =
     [(0, 1.0), (1, 1.5), (2, 11.0 / 6.0), (3, 25.0 / 12.0), (4, 137.0 / 60.0)];
-const NEWTON_TOLERANCE: f64 = 0.05;
+const NEWTON_TOLERANCE: f64 = 0.15;
+/// What Newton leaves is drift from the constraints, which the projection turns into a jump.
+const CONSTRAINED_NEWTON_TOLERANCE: f64 = 0.05;
 /// Stretching the history by more would make its rounding errors the larger part.
 const MOST_GROWTH: f64 = 10.0;
 
@@ -102,8 +104,10 @@ impl Bdf {
 
     /// False if Newton fails.
     fn correct(&mut self, problem: &mut Problem, shift: f64) -> Trial<bool> {
-        self.history.evaluate(self.history.order, 1.0, &mut self.displacement);
-        self.correction.fill(0.0);
+        self.history.predict(&mut self.displacement);
+        clear(&mut self.correction);
+        let is_free = problem.model.constraint_rows() == 0;
+        let tolerance = if is_free { NEWTON_TOLERANCE } else { CONSTRAINED_NEWTON_TOLERANCE };
         self.newton.begin_solve();
         loop {
             self.newton.before_iteration(problem, (1.0, &self.displacement), |problem| {
@@ -122,7 +126,7 @@ impl Bdf {
                 (*displacement, *correction) = (*displacement + update, *correction + update);
             }
             let norm = problem.update_norm(&self.work, &self.displacement);
-            match self.newton.judge(problem, &self.work, norm, NEWTON_TOLERANCE)? {
+            match self.newton.judge(problem, &self.work, norm, tolerance)? {
                 Progress::Continuing => {}
                 progress => return Ok(progress == Progress::Converged),
             }
@@ -136,7 +140,6 @@ impl Bdf {
 
     fn judge(&mut self, problem: &mut Problem) -> Verdict {
         let (order, norm) = (self.history.order, problem.norm(&self.correction));
-        let mut best = (order, Self::growth(order, norm, 4.0));
         if problem.is_adaptive() && (norm > (order + 1) as f64 || norm.is_nan()) {
             problem.blame(&self.correction);
             self.course.failures += 1;
@@ -147,7 +150,7 @@ impl Bdf {
                 2 => (order - 1).max(1),
                 _ => 0,
             };
-            return Verdict::reject(best.1.max(0.2));
+            return Verdict::reject(Self::growth(order, norm, 4.0).max(0.2));
         }
         let is_adaptive = problem.is_adaptive();
         let accept = |factor| {
@@ -156,6 +159,7 @@ impl Bdf {
         if self.course.steady_steps <= order || problem.is_retry() {
             return accept(1.0);
         }
+        let mut best = (order, Self::growth(order, norm, 4.0));
         // The differences one below and one above the correction, as they will be after this step.
         for (other, term, caution) in
             [(order - 1, (order - 1, 1.0), 6.0), (order + 1, (order, -1.0), 8.0)]
@@ -168,7 +172,8 @@ impl Bdf {
             }
         }
         // A new step size costs a factorisation, so small changes wait.
-        if best.0 == order && (!problem.is_adaptive() || (0.9..1.3).contains(&best.1)) {
+        let small = if self.newton.has_costly_factors() { 0.8..1.8 } else { 0.9..1.3 };
+        if best.0 == order && (!problem.is_adaptive() || small.contains(&best.1)) {
             return accept(1.0);
         }
         (self.course.next_order, self.course.steady_steps) = (best.0, 0);
@@ -252,7 +257,7 @@ impl Stepper for Bdf {
     fn accepted(&mut self, problem: &mut Problem) {
         if self.course.is_starting {
             self.starter.accepted(problem);
-            self.history.evaluate(self.history.order, 1.0, &mut self.work);
+            self.history.predict(&mut self.work);
             let parts = self.starter.displacement().iter().zip(&self.work);
             self.correction
                 .iter_mut()

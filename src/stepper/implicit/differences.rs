@@ -30,6 +30,13 @@ impl Differences {
         Sum { scale: 1.0, terms: &weights(steps)[..order], vectors: &self.vectors }.write(out);
     }
 
+    /// The polynomial one step after its newest point, where every weight is 1.
+    pub fn predict(&self, out: &mut [f64]) {
+        const ONES: [(usize, f64); HIGHEST_ORDER] =
+            [(0, 1.0), (1, 1.0), (2, 1.0), (3, 1.0), (4, 1.0)];
+        Sum { scale: 1.0, terms: &ONES[..self.order], vectors: &self.vectors }.write(out);
+    }
+
     /// Keeps the polynomial and changes the spacing.
     pub fn respace(&mut self, spacing: f64) {
         let ratio = spacing / std::mem::replace(&mut self.spacing, spacing);

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::error::Number;
-use crate::stepper::{Cause, Problem, Trial, Verdict};
+use crate::stepper::{Cause, MatrixCost, Problem, Trial, Verdict};
 
 /// When an implicit method evaluates the Jacobian anew.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -80,6 +80,7 @@ pub(in crate::stepper) struct History {
     factored_for: Option<f64>,
     /// The last ratio of one update's size to the one before.
     contraction: Option<f64>,
+    cost: MatrixCost,
 }
 
 /// The result of one iteration.
@@ -97,9 +98,6 @@ pub(super) struct Newton {
     iteration: u32,
     last_norm: f64,
 }
-
-/// A contraction above which a new Jacobian pays for itself.
-const SLOW: f64 = 0.1;
 
 impl Newton {
     pub fn restart(&mut self) {
@@ -130,6 +128,7 @@ impl Newton {
             *history = History::default();
             problem.update_jacobian()?;
             (history.has_jacobian, history.jacobian_is_fresh) = (true, true);
+            history.cost = problem.model.matrix_cost();
         } else if is_factored {
             return Ok(());
         }
@@ -185,14 +184,21 @@ impl Newton {
         let left = norm * contraction / (1.0 - contraction);
         let has_converged = norm == 0.0 || (contraction < 1.0 && left <= tolerance);
         if has_converged {
-            self.history.wants_jacobian |= self.iteration > 2 && contraction > SLOW;
+            self.history.wants_jacobian |= match self.history.cost {
+                // The cheaper a new matrix is, the sooner it pays for itself.
+                MatrixCost::Slight => {
+                    self.iteration > 1 && contraction > (0.2 * tolerance).max(1e-3)
+                }
+                MatrixCost::Moderate | MatrixCost::High => self.iteration > 2 && contraction > 0.1,
+            };
             return Ok(Progress::Converged);
         }
         let remaining = self.settings.max_iterations.saturating_sub(self.iteration);
         let is_hopeless = self.iteration > 1
             && self.settings.step_control
             && self.settings.jacobian_update != JacobianUpdate::EveryIteration
-            && (contraction >= 1.0 || left * contraction.powf(f64::from(remaining)) > tolerance);
+            && (contraction >= 1.0
+                || left * contraction.powi(remaining.min(1000) as i32) > tolerance);
         if remaining > 0 && norm.is_finite() && !is_hopeless {
             return Ok(Progress::Continuing);
         }
@@ -210,6 +216,10 @@ impl Newton {
         (!can_renew).then_some(Verdict::reject(0.4))
     }
 
+    pub fn has_costly_factors(&self) -> bool {
+        self.history.cost == MatrixCost::High
+    }
+
     /// Keeps the step when a small change would not pay for new factors.
     pub fn hold(&self, verdict: Verdict) -> Verdict {
         let keeps_matrix = !self.history.wants_jacobian
@@ -217,9 +227,15 @@ impl Newton {
                 self.settings.jacobian_update,
                 JacobianUpdate::Automatic | JacobianUpdate::Never
             );
-        match verdict.factor {
-            Some(0.95..1.2) if verdict.is_accepted && keeps_matrix => {
+        let is_costly = self.has_costly_factors();
+        let small = if is_costly { 0.92..2.2 } else { 0.95..1.2 };
+        match verdict.factor.filter(|_| verdict.is_accepted) {
+            Some(factor) if keeps_matrix && small.contains(&factor) => {
                 Verdict::accept_and_scale(1.0)
+            }
+            // A step that has begun to shrink will go on, so it gets room for several steps.
+            Some(factor) if is_costly && factor < small.start => {
+                Verdict::accept_and_scale(0.72 * factor)
             }
             _ => verdict,
         }

@@ -4,7 +4,7 @@
 use super::newton::{Newton, NewtonSettings, Progress};
 use crate::archive::Archive;
 use crate::error::Result;
-use crate::linalg::Sum;
+use crate::linalg::{Sum, vectorized};
 use crate::stepper::control::StepControl;
 use crate::stepper::settings::{OnlyNewton, serde_by_settings};
 use crate::stepper::{Capabilities, Problem, Stepper, Trial, Verdict};
@@ -42,17 +42,17 @@ pub struct Radau5 {
     work: [Vec<f64>; 3],
 }
 
-#[inline]
+#[inline(always)]
 fn transform(matrix: &[[f64; 3]; 3], [a, b, c]: [f64; 3]) -> [f64; 3] {
-    matrix.map(|row| row[0] * a + row[1] * b + row[2] * c)
+    let row = |index: usize| matrix[index][0] * a + matrix[index][1] * b + matrix[index][2] * c;
+    [row(0), row(1), row(2)]
 }
 
 /// The weight of each stage in the collocation polynomial at `fraction`.
 fn collocation(fraction: f64) -> [(usize, f64); 3] {
     std::array::from_fn(|stage| {
-        let factor =
-            |other: usize| (fraction - NODES[other % 3]) / (NODES[stage] - NODES[other % 3]);
-        (stage, fraction / NODES[stage] * factor(stage + 1) * factor(stage + 2))
+        let product = |at: f64| at * (at - NODES[(stage + 1) % 3]) * (at - NODES[(stage + 2) % 3]);
+        (stage, product(fraction) / product(NODES[stage]))
     })
 }
 
@@ -62,9 +62,29 @@ fn factor(problem: &mut Problem) -> Trial<()> {
     problem.factor_complex(COMPLEX.0 / size, COMPLEX.1 / size)
 }
 
-/// The three vectors' scalars, side by side.
-fn scalars([a, b, c]: &mut [Vec<f64>; 3]) -> impl Iterator<Item = [&mut f64; 3]> {
-    a.iter_mut().zip(b).zip(c).map(|((a, b), c)| [a, b, c])
+/// Gives `update` the scalars of the three `a` and the three `b`, side by side.
+#[inline(always)]
+fn side_by_side(
+    [a0, a1, a2]: &mut [Vec<f64>; 3],
+    [b0, b1, b2]: &[Vec<f64>; 3],
+    update: impl Fn([f64; 3], [f64; 3]) -> [f64; 3],
+) {
+    // As arguments of their own, the vectors are known not to overlap.
+    #[inline(always)]
+    fn kernel(
+        a0: &mut [f64],
+        a1: &mut [f64],
+        a2: &mut [f64],
+        b: [&[f64]; 3],
+        update: impl Fn([f64; 3], [f64; 3]) -> [f64; 3],
+    ) {
+        for ((((a0, a1), a2), b0), (b1, b2)) in
+            a0.iter_mut().zip(a1).zip(a2).zip(b[0]).zip(b[1].iter().zip(b[2]))
+        {
+            [*a0, *a1, *a2] = update([*a0, *a1, *a2], [*b0, *b1, *b2]);
+        }
+    }
+    vectorized!(_ => kernel(a0, a1, a2, [b0, b1, b2], update));
 }
 
 impl Radau5 {
@@ -111,29 +131,20 @@ impl Radau5 {
             for ((node, stage), rate) in NODES.into_iter().zip(&self.stages).zip(&mut self.work) {
                 problem.rate(node, stage, rate)?;
             }
-            for ([f0, f1, f2], [z0, z1, z2]) in
-                scalars(&mut self.work).zip(scalars(&mut self.stages))
-            {
-                let (f, w) =
-                    (transform(&TO_MODES, [*f0, *f1, *f2]), transform(&TO_MODES, [*z0, *z1, *z2]));
-                (*f0, *f1, *f2) = (
-                    f[0] - real * w[0],
-                    f[1] - (re * w[1] - im * w[2]),
-                    f[2] - (im * w[1] + re * w[2]),
-                );
-            }
+            side_by_side(&mut self.work, &self.stages, |rates, stages| {
+                let (f, w) = (transform(&TO_MODES, rates), transform(&TO_MODES, stages));
+                [f[0] - real * w[0], f[1] - (re * w[1] - im * w[2]), f[2] - (im * w[1] + re * w[2])]
+            });
             let [first, second, third] = &mut self.work;
             problem.solve(first)?;
             problem.solve_complex(second, third)?;
-            for ([w0, w1, w2], [z0, z1, z2]) in
-                scalars(&mut self.work).zip(scalars(&mut self.stages))
-            {
-                let update = transform(&TO_STAGES, [*w0, *w1, *w2]);
-                (*z0, *z1, *z2) = (*z0 + update[0], *z1 + update[1], *z2 + update[2]);
-            }
-            let squares =
-                self.work.iter().map(|update| problem.update_norm(update, &self.stages[2]).powi(2));
-            let norm = (squares.sum::<f64>() / 3.0).sqrt();
+            side_by_side(&mut self.stages, &self.work, |[z0, z1, z2], modes| {
+                let update = transform(&TO_STAGES, modes);
+                [z0 + update[0], z1 + update[1], z2 + update[2]]
+            });
+            problem.weigh_by(&self.stages[2]);
+            let squares = self.work.iter().map(|update| problem.squared_norm(update));
+            let norm = (squares.sum::<f64>() * (1.0 / 3.0)).sqrt();
             match self.newton.judge(problem, &self.work[0], norm, tolerance)? {
                 Progress::Continuing => {}
                 progress => return Ok(progress == Progress::Converged),

@@ -87,6 +87,7 @@ pub struct Rodas {
     stages: [Vec<f64>; 8],
     rate: Vec<f64>,
     time_partial: Vec<f64>,
+    depends_on_time: bool,
     /// The step size that this step's Jacobian was taken for.
     differentiated_for: Option<f64>,
 }
@@ -95,6 +96,28 @@ impl Rodas {
     /// The method.
     pub fn new() -> Self {
         Self::default()
+    }
+
+    fn stage<const INDEX: usize>(&mut self, problem: &mut Problem) -> Trial<()> {
+        let (size, (vectors, rest)) = (problem.step_size(), self.stages.split_at_mut(INDEX));
+        let rate = if INDEX == 0 { &mut rest[0] } else { &mut self.rate };
+        match INDEX {
+            0 => problem.start_rate(rate)?,
+            _ => problem.rate_at_sum(
+                NODES[INDEX],
+                Sum { scale: 1.0, terms: POINTS[INDEX], vectors },
+                rate,
+            )?,
+        }
+        if self.depends_on_time && TIME_WEIGHTS[INDEX] != 0.0 {
+            let weight = size * TIME_WEIGHTS[INDEX];
+            rate.iter_mut().zip(&self.time_partial).for_each(|(rate, by)| *rate += weight * by);
+        }
+        if INDEX > 0 {
+            Sum { scale: size.recip(), terms: COUPLINGS[INDEX], vectors }
+                .add_to_inlined(&self.rate, &mut rest[0]);
+        }
+        problem.solve(&mut rest[0])
     }
 }
 
@@ -124,30 +147,14 @@ impl Stepper for Rodas {
         // A difference in time that suited a far longer step may have crossed an edge.
         if self.differentiated_for.is_none_or(|longer| size < 1e-3 * longer) {
             problem.update_jacobian_and_time_partial(&mut self.time_partial)?;
+            self.depends_on_time = self.time_partial.iter().any(|&partial| partial != 0.0);
             self.differentiated_for = Some(size);
         }
         problem.factor(1.0 / (GAMMA * size))?;
-        for index in 0..8 {
-            let (vectors, rest) = self.stages.split_at_mut(index);
-            match index {
-                0 => problem.start_rate(&mut self.rate)?,
-                _ => problem.rate_at_sum(
-                    NODES[index],
-                    Sum { scale: 1.0, terms: POINTS[index], vectors },
-                    &mut self.rate,
-                )?,
-            }
-            if TIME_WEIGHTS[index] != 0.0 {
-                let weight = size * TIME_WEIGHTS[index];
-                self.rate
-                    .iter_mut()
-                    .zip(&self.time_partial)
-                    .for_each(|(rate, partial)| *rate += weight * partial);
-            }
-            Sum { scale: size.recip(), terms: COUPLINGS[index], vectors }
-                .add_to(&self.rate, &mut rest[0]);
-            problem.solve(&mut rest[0])?;
+        macro_rules! stages {
+            ($($index:literal)*) => { $(self.stage::<$index>(problem)?;)* };
         }
+        stages!(0 1 2 3 4 5 6 7);
         problem.propose_sum(Sum { scale: 1.0, terms: WEIGHTS, vectors: &self.stages })?;
         let verdict = match problem.is_adaptive() {
             true => self.control.judge_implicit(
