@@ -1,7 +1,8 @@
 //! Measures one workload: a sweep of each contender finds the tolerances that matter, and rounds
 //! then time those again, with the sides in turn.
 
-use std::collections::BTreeSet;
+use std::collections::btree_map::Entry;
+use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
 use anyhow::Result;
@@ -18,8 +19,11 @@ use crate::statistics::least;
 use crate::store;
 use crate::workload::{Goal, Workload};
 
-/// A run is given up at this many times what its solver's best method needs for the tightest goal.
-const HOPELESS: f64 = 4.0;
+/// A run is given up at this many times what its rivals' best needs for the tightest goal.
+const HOPELESS: f64 = 2.5;
+/// On a large workload, a run this many times above the next goal is followed by a leap of two
+/// decades in the tolerance, or else of one.
+const FAR: [(f64, usize); 2] = [(300.0, 2), (15.0, 1)];
 /// Below this many seconds, a run is never given up: one interruption could take as long.
 const SHORTEST_CAP: f64 = 0.1;
 /// A method stays for the rounds if it is within this factor of its rivals' best, which is more
@@ -52,7 +56,9 @@ impl Measurement {
             workload.goals().iter().copied().filter(|&goal| options.wants_goal(goal)).collect();
         let solvers = Solver::value_variants().iter().filter(|&&solver| runner.has(solver));
         let all = solvers.flat_map(|solver| solver.contenders(workload));
-        let contenders: Vec<Contender> = all.filter(|&who| options.wants(who)).collect();
+        let mut contenders: Vec<Contender> = all.filter(|&who| options.wants(who)).collect();
+        // The likely fastest peer goes first, since its time caps the others'.
+        contenders.sort_by_key(|who| who.solver.is_peer() && who.solver != Solver::Cvode);
         let (Some(&tightest), false) = (goals.last(), contenders.is_empty()) else {
             return Ok(None);
         };
@@ -60,7 +66,7 @@ impl Measurement {
         let mut measurement = Self { workload, goals, curves: Vec::new() };
         for contender in contenders {
             let cap = measurement.cap(contender, tightest, options.cap);
-            measurement.add(contender, trials.sweep(contender, tightest, cap)?);
+            measurement.add(contender, trials.sweep(contender, &measurement.goals, cap)?);
         }
         let shortlist = measurement.shortlist();
         for round in 1..=options.rounds(workload) {
@@ -89,10 +95,20 @@ impl Measurement {
         self.curves.iter_mut().for_each(|curve| curve.error_floor = floor);
     }
 
-    /// A solver's first method gets the whole `limit`, and so does `auto`, which has its own target.
+    /// The curves that compete for the same place in a ratio. On the stiff chain and the net that
+    /// is the best peer of all; elsewhere each solver keeps its own.
+    fn rivals(&self, solver: Solver) -> impl Iterator<Item = &Curve> {
+        let is_pooled =
+            solver.is_peer() && matches!(self.workload, Workload::StiffChain | Workload::Net);
+        self.curves.iter().filter(move |curve| {
+            curve.contender.solver == solver || (is_pooled && curve.contender.solver.is_peer())
+        })
+    }
+
+    /// The first method gets the whole `limit`, and so does `auto`, which has its own target.
     fn cap(&self, contender: Contender, tightest: Goal, limit: f64) -> f64 {
         let best =
-            fastest(self.of(contender.solver), tightest).filter(|_| contender.method != "auto");
+            fastest(self.rivals(contender.solver), tightest).filter(|_| contender.method != "auto");
         best.map_or(limit, |best| (HOPELESS * best.seconds()).max(SHORTEST_CAP).min(limit))
     }
 
@@ -102,7 +118,7 @@ impl Measurement {
         for &goal in &self.goals {
             for (index, curve) in self.curves.iter().enumerate() {
                 let Contender { solver, method } = curve.contender;
-                let (Some(own), Some(best)) = (curve.at(goal), fastest(self.of(solver), goal))
+                let (Some(own), Some(best)) = (curve.at(goal), fastest(self.rivals(solver), goal))
                 else {
                     continue;
                 };
@@ -127,28 +143,60 @@ impl Trials<'_> {
         exponents.map(|exponent| 10f64.powf(-exponent)).collect()
     }
 
-    fn sweep(&self, contender: Contender, tightest: Goal, cap: f64) -> Result<Vec<Run>> {
+    /// How many tolerances to move on after a run with this error.
+    fn stride(&self, goals: &[Goal], error: f64) -> usize {
+        let next = goals.iter().find_map(|&goal| match goal {
+            Goal::Error(goal) if goal < error && !self.workload.is_small() => Some(goal),
+            _ => None,
+        });
+        let far = next.and_then(|goal| FAR.into_iter().find(|(times, _)| error > times * goal));
+        let per_decade = self.options.tolerances_per_decade(self.workload) as usize;
+        far.map_or(1, |(_, decades)| decades * per_decade)
+    }
+
+    /// A leap that passes a goal is taken again in single steps, so that every goal lies
+    /// between neighbouring tolerances.
+    fn sweep(&self, contender: Contender, goals: &[Goal], cap: f64) -> Result<Vec<Run>> {
+        let (tolerances, mut attempts) = (self.tolerances(), BTreeMap::new());
         let (mut runs, mut overruns) = (Vec::<Run>::new(), 0);
-        for tolerance in self.tolerances() {
-            let attempt = self.remembered_attempt(contender, tolerance, cap)?;
-            if self.options.verbose {
-                eprintln!("  {contender:24} {tolerance:8.1e}  {}", attempt.describe());
+        let mut attempt_at = |index: usize| -> Result<Attempt> {
+            if let Entry::Vacant(place) = attempts.entry(index) {
+                let tolerance = tolerances[index];
+                let attempt = place.insert(self.remembered_attempt(contender, tolerance, cap)?);
+                if self.options.verbose {
+                    eprintln!("  {contender:24} {tolerance:8.1e}  {}", attempt.describe());
+                }
             }
-            match attempt {
-                Attempt::Reached(run) => runs.push(run),
+            Ok(attempts[&index].clone())
+        };
+        let mut index = 0;
+        while index < tolerances.len() && !goals.last().is_some_and(|&it| has_passed(&runs, it)) {
+            let mut stride = 1;
+            match attempt_at(index)? {
+                Attempt::Reached(run) => {
+                    stride = self.stride(goals, run.error).min(tolerances.len() - index - 1).max(1);
+                    let passes = |error: f64| {
+                        goals.iter().any(|&goal| matches!(goal, Goal::Error(goal) if (error..run.error).contains(&goal)))
+                    };
+                    if stride > 1
+                        && matches!(attempt_at(index + stride)?, Attempt::Reached(far) if passes(far.error))
+                    {
+                        stride = 1;
+                    }
+                    runs.push(run);
+                }
                 Attempt::Failed(_) => {}
                 // A loose tolerance can be slow because it goes astray, so that gets more chances.
                 Attempt::OverCap(_) => {
                     overruns += 1;
                     let has_grown = runs.last().is_some_and(|run| run.sweep_seconds > cap / 3.0);
-                    if has_grown || overruns == 3 {
+                    if has_grown || overruns == 2 {
                         break;
                     }
+                    stride = self.stride(goals, f64::INFINITY);
                 }
             }
-            if has_passed(&runs, tightest) {
-                break;
-            }
+            index += stride;
         }
         let end = runs.last().map_or("no run ended".into(), |run| {
             format!("error {:.1e} in {:.3e} s", run.error, run.sweep_seconds)

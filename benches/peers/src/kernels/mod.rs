@@ -32,7 +32,7 @@ impl<F: FnMut(&mut Problem) -> Trial<()> + Send + 'static> Stepper for Probe<F> 
         Archive::new(&())
     }
 
-    fn load(&mut self, history: &Archive) -> simobject::Result<()> {
+    fn load(&mut self, _: &Problem, history: &Archive) -> simobject::Result<()> {
         history.read()
     }
 }

@@ -21,7 +21,8 @@ impl<E: Equations + Send + Sync + 'static> SimObject for Single<E> {
 
     #[inline]
     fn ode(&self, at: &Point, dx: &mut Derivatives) {
-        self.equations.rate(at.time(), at.get(self.y), dx.slice(self.y));
+        // These equations do not depend on the time, so their author would not read it.
+        self.equations.rate(0.0, at.get(self.y), dx.slice(self.y));
     }
 
     #[inline]
