@@ -4,8 +4,9 @@
 mod common;
 
 use std::fmt::Write;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
+use simobject::engine::EngineBuilder;
 use simobject::prelude::*;
 use simobject::scenario::{Catalog, Scenario};
 
@@ -45,19 +46,21 @@ fn text(objects: usize) -> Result<String, std::fmt::Error> {
     ))
 }
 
-/// The first step also counts as set-up, since it chooses the pivots.
-fn set_up(model: Model, method: &str) -> Result<Engine> {
-    let step = if method == "hht" { 1e-3 } else { 0.0 };
-    let mut engine = Engine::builder(model).method(method).step(step).build()?;
-    engine.step().map(|_| engine)
+fn configure(builder: EngineBuilder, method: &str) -> EngineBuilder {
+    builder.method(method).step(if method == "hht" { 1e-3 } else { 0.0 })
 }
 
-/// The seconds of loading, of set-up and of a step.
+/// The seconds of loading, of set-up and of a step. The first step counts as set-up, since it
+/// chooses the pivots.
 fn seconds(text: &str, method: &str) -> Result<[f64; 3]> {
-    let start = Instant::now();
-    let model = Scenario::parse("chain.xml", text)?.model(&Catalog::stock())?;
-    let loaded = start.elapsed();
-    let mut engine = set_up(model, method)?;
+    let (start, mut loaded) = (Instant::now(), Duration::ZERO);
+    let scenario = Scenario::parse("chain.xml", text)?;
+    let run = scenario.prepare_with(&Catalog::stock(), |builder| {
+        loaded = start.elapsed();
+        configure(builder, method)
+    })?;
+    let mut engine = run.engine;
+    engine.step()?;
     let ready = start.elapsed();
     engine.advance_within(1e6, Budget::new().steps(STEPS))?;
     let step = (start.elapsed() - ready) / STEPS as u32;
@@ -68,7 +71,8 @@ fn seconds(text: &str, method: &str) -> Result<[f64; 3]> {
 fn bytes_an_object(objects: usize, method: &str) -> [u64; 2] {
     let mut engine = None;
     let counts = allocation_counter::measure(|| {
-        engine = Some(set_up(common::chain(objects / 2, common::SPRING).unwrap(), method).unwrap());
+        let builder = Engine::builder(common::chain(objects / 2, common::SPRING).unwrap());
+        engine.insert(configure(builder, method).build().unwrap()).step().unwrap();
     });
     [counts.bytes_current as u64, counts.bytes_max].map(|bytes| bytes / objects as u64)
 }

@@ -6,17 +6,18 @@ use std::time::{Duration, Instant};
 
 use common::stopwatch::{Operation, Stopwatch};
 use common::{SPRING, chain, median_ratio};
+use simobject::engine::EngineBuilder;
 use simobject::model::JacobianPolicy;
 use simobject::prelude::*;
 
-const ROUNDS: usize = 21;
+const ROUNDS: usize = 11;
 
 fn builder(objects: usize, threads: usize) -> Result<EngineBuilder> {
     Ok(Engine::builder(chain(objects / 2, SPRING)?).threads(threads))
 }
 
 fn repeats(objects: usize) -> u64 {
-    (1_000_000 / objects as u64).min(1000)
+    (400_000 / objects as u64).min(400)
 }
 
 fn of_operation(objects: usize, operation: Operation, policy: JacobianPolicy) -> Result<f64> {
@@ -40,7 +41,7 @@ fn of_steps(objects: usize, method: &str, step: f64) -> Result<f64> {
 fn main() -> Result<()> {
     println!("| Objects | Evaluation | Jacobian | Without hooks | rk4 | dopri5 | bdf |");
     println!("|--:|--:|--:|--:|--:|--:|--:|");
-    for objects in [100, 10_000, 25_000, 100_000] {
+    for objects in [100_000, 30_000, 10_000, 100] {
         let ratios = [
             of_operation(objects, Operation::Evaluation, JacobianPolicy::Hybrid)?,
             of_operation(objects, Operation::Jacobian, JacobianPolicy::Hybrid)?,

@@ -4,6 +4,7 @@ use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use simobject::Archive;
+use simobject::engine::EngineBuilder;
 use simobject::prelude::*;
 use simobject::stepper::{Capabilities, Problem, Stepper, Trial, Verdict};
 

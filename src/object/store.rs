@@ -33,17 +33,12 @@ impl Call<'_> {
         assert!(row_len >= 2);
         clear(out);
         let (mut rows, mut out) = (rows, out);
-        // The next object is found before this one writes, since a processor may hold back a load
-        // until it knows where every earlier store goes.
-        let object_of = |rows: &[u32]| objects.get(*rows.first()? as usize);
-        let mut next = object_of(rows);
-        while let (Some(object), Some(row), Some(scalars)) =
-            (next, rows.split_off(..row_len), out.split_off_mut(..out_len))
+        while let (Some(row), Some(scalars)) =
+            (rows.split_off(..row_len), out.split_off_mut(..out_len))
         {
-            next = object_of(rows);
             let reader = Reader::new(values, row, frame);
             let writer = Writer { scalars, first: 0, spill, reporter: reader.reporter };
-            hook(object, &Point { time, reader, stores }, writer);
+            hook(&objects[reader.reporter.member], &Point { time, reader, stores }, writer);
         }
     }
 
