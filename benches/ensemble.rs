@@ -1,6 +1,5 @@
 //! An ensemble's runs a second on two threads against one, and its memory against the number of runs.
 
-#[expect(dead_code, reason = "its models")]
 mod common;
 
 use std::time::{Duration, Instant};

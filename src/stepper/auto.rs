@@ -30,10 +30,13 @@ struct Mode {
     countdown: u32,
     /// How long to stay explicit after the implicit method has not paid.
     patience: u32,
+    #[serde(default)]
     is_high_order: bool,
     /// The size that the last try advised.
+    #[serde(default)]
     advice: f64,
     /// Since the last look: 1 for each retry, and 2 for each step that was cut short from outside.
+    #[serde(default)]
     hindrances: u32,
 }
 

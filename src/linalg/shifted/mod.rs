@@ -14,6 +14,7 @@ use super::{Complex, Lists, Lu};
 
 #[derive(Clone, Debug)]
 struct Factors<T: Scalar> {
+    shift: T,
     /// 1 / shift, or zero if nothing is eliminated.
     per_shift: T,
     lu: Lu<T>,
@@ -203,6 +204,7 @@ impl<T: Scalar> Factors<T> {
     fn new(lu: Lu<T>, matrices: &Matrices) -> Self {
         let zeros = |count| vec![T::default(); count];
         Self {
+            shift: T::default(),
             per_shift: T::default(),
             lu,
             values: zeros(matrices.parts.len()),
@@ -211,10 +213,15 @@ impl<T: Scalar> Factors<T> {
     }
 
     /// With nothing eliminated, the shift may be zero.
-    fn factor(&mut self, matrices: &Matrices, shift: T) -> Result<(), usize> {
+    fn set_shift(&mut self, matrices: &Matrices, shift: T) {
+        self.shift = shift;
         if !matrices.eliminated.is_empty() {
             self.per_shift = shift.inverse();
         }
+    }
+
+    fn factor(&mut self, matrices: &Matrices, shift: T) -> Result<(), usize> {
+        self.set_shift(matrices, shift);
         self.factor_weighted(matrices, shift, self.per_shift)
     }
 

@@ -44,18 +44,27 @@ impl Product {
         self.classify();
     }
 
-    pub fn values(&self) -> &[f64] {
-        self.values.as_flattened()
+    /// The number of entries.
+    pub fn len(&self) -> usize {
+        self.places.len()
     }
 
-    pub fn restore(&mut self, values: &[f64]) {
-        self.values.as_flattened_mut().copy_from_slice(values);
+    /// A value for each entry. Of those that share a place, the first has their sum.
+    pub fn save(&self) -> Vec<f64> {
+        let mut values = self.values.as_flattened().to_vec();
+        self.places.iter().map(|&(_, at)| std::mem::take(&mut values[at as usize])).collect()
+    }
+
+    pub fn restore(&mut self, saved: &[f64]) {
+        let values = self.values.as_flattened_mut();
+        values.fill(0.0);
+        self.places.iter().zip(saved).for_each(|(&(_, at), value)| values[at as usize] += value);
         self.classify();
     }
 
     fn classify(&mut self) {
         self.is_identity = self.is_diagonal
-            && self.places.iter().all(|&(_, at)| self.values()[at as usize] == 1.0);
+            && self.places.iter().all(|&(_, at)| self.values.as_flattened()[at as usize] == 1.0);
     }
 
     /// Gives `store` each element of `out` with that row of the product.

@@ -9,7 +9,7 @@ use crate::linalg::sparse::Pivots;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 struct SavedFactors<T> {
-    per_shift: T,
+    shift: T,
     values: Vec<T>,
     pivots: Option<Pivots>,
 }
@@ -24,16 +24,12 @@ pub(crate) struct SavedMatrix {
 
 impl<T: Scalar> Factors<T> {
     fn save(&self) -> SavedFactors<T> {
-        SavedFactors {
-            per_shift: self.per_shift,
-            values: self.values.clone(),
-            pivots: self.lu.pivots(),
-        }
+        SavedFactors { shift: self.shift, values: self.values.clone(), pivots: self.lu.pivots() }
     }
 
     fn restore(&mut self, matrices: &Matrices, saved: &SavedFactors<T>) -> bool {
         saved.values.len() == self.values.len() && {
-            self.per_shift = saved.per_shift;
+            self.set_shift(matrices, saved.shift);
             self.values.copy_from_slice(&saved.values);
             self.lu.restore(&matrices.columns, &self.values, saved.pivots.as_ref())
         }
@@ -45,7 +41,7 @@ impl Shifted {
         let Matrices { parts, mass, coupling, .. } = &self.matrices;
         SavedMatrix {
             parts: parts.clone(),
-            products: [mass.values(), coupling.values()].concat(),
+            products: [mass.save(), coupling.save()].concat(),
             real: self.real.save(),
             complex: self.complex.as_ref().map(Factors::save),
         }
@@ -55,13 +51,11 @@ impl Shifted {
     pub fn restore(&mut self, saved: &SavedMatrix) -> bool {
         self.forget_pivots();
         let Matrices { parts, mass, coupling, .. } = &mut self.matrices;
-        if (saved.parts.len(), saved.products.len())
-            != (parts.len(), mass.values().len() + coupling.values().len())
-        {
+        if (saved.parts.len(), saved.products.len()) != (parts.len(), mass.len() + coupling.len()) {
             return false;
         }
         parts.copy_from_slice(&saved.parts);
-        let (of_mass, of_coupling) = saved.products.split_at(mass.values().len());
+        let (of_mass, of_coupling) = saved.products.split_at(mass.len());
         mass.restore(of_mass);
         coupling.restore(of_coupling);
         self.real.restore(&self.matrices, &saved.real)

@@ -80,6 +80,7 @@ pub(in crate::stepper) struct History {
     factored_for: Option<f64>,
     /// The last ratio of one update's size to the one before.
     contraction: Option<f64>,
+    #[serde(default)]
     cost: MatrixCost,
 }
 
