@@ -13,7 +13,7 @@ use crate::registry::{Buffer, Norm, Tolerances, unique_id};
 use crate::stepper::{self, Integration, Stats, Stepper};
 
 /// With fewer scalars in its signals, a model loses more by waking threads than they give.
-const FEWEST_SHARED_SIGNALS: usize = 200_000;
+const FEWEST_SHARED_SIGNALS: usize = 500_000;
 
 enum Method {
     Default,

@@ -216,7 +216,7 @@ fn steppers_serialise_as_their_settings() -> Result<()> {
         assert_eq!((copy.name(), copy.settings()), (stepper.name(), stepper.settings()));
         assert_ne!(copy.settings(), stepper::named(default).unwrap().settings());
     }
-    let newton = stepper::NewtonSettings::default().max_iterations(3);
+    let newton = stepper::NewtonSettings::default().with_max_iterations(3);
     round_trip(stepper::Auto::new().with_newton(newton), "auto");
     round_trip(stepper::Radau5::new().with_newton(newton), "radau5");
     round_trip(stepper::Bdf::new().with_max_order(2)?, "bdf");

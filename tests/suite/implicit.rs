@@ -28,7 +28,7 @@ fn cubic_spring() -> Model {
 
 #[test]
 fn without_step_control_the_work_of_a_step_is_bounded() {
-    let settings = NewtonSettings::default().max_iterations(3).step_control(false);
+    let settings = NewtonSettings::default().with_max_iterations(3).with_step_control(false);
     for (stepper, systems) in newton_steppers(settings) {
         let mut engine = Engine::builder(cubic_spring())
             .stepper(stepper)
@@ -47,7 +47,7 @@ fn without_step_control_the_work_of_a_step_is_bounded() {
             "{engine:?}"
         );
     }
-    for (stepper, _) in newton_steppers(settings.accept_terminated(false)) {
+    for (stepper, _) in newton_steppers(settings.with_accept_terminated(false)) {
         let mut engine = Engine::builder(cubic_spring())
             .stepper(stepper)
             .step(0.1)
@@ -67,7 +67,7 @@ fn each_strategy_evaluates_the_jacobian_when_it_says() {
     use JacobianUpdate::*;
     for strategy in [EveryIteration, EveryStep, Never, Automatic] {
         for (stepper, systems) in
-            newton_steppers(NewtonSettings::default().jacobian_update(strategy))
+            newton_steppers(NewtonSettings::default().with_jacobian_update(strategy))
         {
             let mut engine = Engine::builder(cubic_spring())
                 .stepper(stepper)

@@ -44,27 +44,27 @@ impl Default for NewtonSettings {
 impl NewtonSettings {
     /// The most iterations for one system of equations: 7 by default, and at least 1.
     #[must_use]
-    pub fn max_iterations(self, max_iterations: u32) -> Self {
+    pub fn with_max_iterations(self, max_iterations: u32) -> Self {
         Self { max_iterations, ..self }
     }
 
     /// When the Jacobian is evaluated anew.
     #[must_use]
-    pub fn jacobian_update(self, jacobian_update: JacobianUpdate) -> Self {
+    pub fn with_jacobian_update(self, jacobian_update: JacobianUpdate) -> Self {
         Self { jacobian_update, ..self }
     }
 
     /// Whether a failure to converge leads to a retry, with a fresh matrix or a shorter step. On
     /// by default. Off, with a fixed step, the work of a step is bounded, as real time needs.
     #[must_use]
-    pub fn step_control(self, step_control: bool) -> Self {
+    pub fn with_step_control(self, step_control: bool) -> Self {
         Self { step_control, ..self }
     }
 
     /// Without step control, whether a finite result that has not converged is used, counted and
     /// warned of (the default), or ends the run.
     #[must_use]
-    pub fn accept_terminated(self, accept_terminated: bool) -> Self {
+    pub fn with_accept_terminated(self, accept_terminated: bool) -> Self {
         Self { accept_terminated, ..self }
     }
 }
