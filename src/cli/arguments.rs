@@ -96,13 +96,16 @@ pub(super) struct ScenarioArguments {
     /// The absolute tolerance
     #[arg(long, value_name = "A", allow_hyphen_values = true)]
     atol: Option<f64>,
+    /// End the run at this time
+    #[arg(long, value_name = "T", value_parser = finite)]
+    end_time: Option<f64>,
     /// The seed of the noise and of random values
     #[arg(long, value_name = "N")]
     pub seed: Option<u64>,
     /// Turn the noise off
     #[arg(long)]
     no_noise: bool,
-    /// Override a variable, an object.Parameter or an initial object.State[index]; may be repeated
+    /// Override a variable, an object.Parameter, or a state or input as object.Name[index]; may be repeated
     #[arg(long, value_name = "NAME=VALUE", value_parser = assignment)]
     set: Vec<(String, String)>,
 }
@@ -132,6 +135,7 @@ impl ScenarioArguments {
 
     pub fn load(&self) -> Result<Scenario> {
         let mut scenario = Scenario::load(self.path())?;
+        self.end_time.into_iter().for_each(|time| scenario.set_end_time(time));
         self.set.iter().try_for_each(|(name, value)| scenario.set(name, value))?;
         Ok(scenario)
     }

@@ -12,6 +12,11 @@ pub(super) fn check(arguments: &ScenarioArguments, catalog: &Catalog) -> Result<
     let report = crate::analysis::check_jacobians(&mut engine).map_err(Failure::Input)?;
     let entries = report.entries_compared;
     report.into_result().map_err(Failure::Input)?;
+    // A forgotten force is no error, but hard to see.
+    let loose = engine.signals().loose_inputs();
+    if !loose.is_empty() {
+        log::info!("nothing is wired to the summed inputs {}", crate::error::list_of(loose.iter()));
+    }
     let (objects, states) =
         (engine.signals().objects().len(), engine.registry().buffer(Buffer::State).len());
     let file = arguments.path().display();

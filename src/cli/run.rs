@@ -85,13 +85,23 @@ fn prepare<'a>(arguments: &'a RunArguments, catalog: &Catalog) -> Result<Prepare
             let message =
                 format!("the checkpoint is at t = {time}, past the scenario's end at {end}");
             return Err(Error::new(ErrorKind::Stored, message)
-                .with_help("raise the last item of `TOutput`"));
+                .with_help("raise the last item of `TOutput`, or give `--end-time`"));
         }
         run.engine.restore(checkpoint)?;
+        if let Some(seed) =
+            arguments.scenario.seed.filter(|&seed| checkpoint.seed().is_some_and(|old| old != seed))
+        {
+            log::info!(
+                "from t = {} the noise follows the seed {seed}, and not the checkpoint's",
+                Number(checkpoint.time())
+            );
+            run.engine.reseed(seed, 0);
+        }
     }
     arguments.checkpoint.iter().try_for_each(|path| crate::archive::file::check_writable(path))?;
     let until = arguments.stop_at.unwrap_or(f64::MAX);
-    let mut viewing = Viewing::check(&arguments.viewing, arguments.scenario.path(), &run, until)?;
+    let mut viewing =
+        Viewing::check(&arguments.viewing, arguments.scenario.path(), &mut run, until)?;
     let mut pace = None;
     let is_paced = arguments.real_time || arguments.viewing.live;
     if let Some(speed) = arguments.speed.or(is_paced.then_some(1.0)) {

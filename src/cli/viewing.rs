@@ -31,7 +31,7 @@ pub(super) struct ViewArguments {
     /// Write plots of the signals
     #[arg(long, value_name = "OUT.svg")]
     pub plot: Option<PathBuf>,
-    /// The signals to plot; by default the CSV's first eight of up to six scalars
+    /// Write and plot only these signals; by default the CSV's first eight small ones are plotted
     #[arg(long, value_name = "A.X,B.Y", value_delimiter = ',')]
     signals: Vec<String>,
     /// Frames in a simulated second; by default 30, within 300 to 18,000 for the run
@@ -56,7 +56,7 @@ impl<'a> Viewing<'a> {
     pub fn check(
         arguments: &'a ViewArguments,
         scenario: &Path,
-        run: &Run,
+        run: &mut Run,
         until: f64,
     ) -> Result<Self> {
         let known = run.engine.signals();
@@ -69,6 +69,8 @@ impl<'a> Viewing<'a> {
             let columns =
                 run.columns.iter().filter_map(|name| Some((name, known.find(name).ok()?)));
             signals = default_plots(columns).map(|(name, _)| name.clone()).collect();
+        } else {
+            run.columns.clone_from(&signals);
         }
         arguments.view.iter().chain(&arguments.plot).try_for_each(|path| check_creatable(path))?;
         Ok(Self {

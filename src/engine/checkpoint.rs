@@ -91,6 +91,11 @@ impl Checkpoint {
         &self.0.method
     }
 
+    /// The seed of its noise, if it has any.
+    pub fn seed(&self) -> Option<u64> {
+        self.0.noise.as_ref().map(|progress| progress.seed)
+    }
+
     /// The latest output time that the observers have had.
     pub(crate) fn sampled_through(&self) -> f64 {
         let (time, rounding) = (self.0.time, slack(self.0.time, self.0.time));

@@ -23,20 +23,20 @@ impl Engine {
     ///
     /// The engine keeps its own parameters, stepper and settings. If they are not those of the saved
     /// run, the stepper starts afresh, with a warning. A constant input that this model was built
-    /// with another value of stays as it is.
+    /// with another value of stays as it is. The noise goes on with the checkpoint's seed, unless you
+    /// [`reseed`](Self::reseed) it.
     pub fn restore(&mut self, checkpoint: &Checkpoint) -> Result<()> {
         let saved = &checkpoint.0;
         let (unpacked, has_same_setup) = (self.unpack(saved)?, self.setup()? == saved.setup);
         self.adopt(saved, unpacked);
         let problem = match has_same_setup {
             true => self.adopt_history(saved).err(),
-            false => Some("its method, settings or version differ"),
+            false => Some("with another method, settings or version".to_owned()),
         };
         if let Some(problem) = problem {
-            let (time, method) = (Number(saved.time), saved.method.escape_debug());
+            let (time, method) = (Number(saved.time), self.method());
             log::warn!(
-                "at t = {time} `{}` starts afresh from a checkpoint of `{method}`: {problem}",
-                self.method()
+                "at t = {time} the run goes on from a checkpoint, but {problem}; `{method}` starts afresh"
             );
             self.system.forget_pivots();
             self.restart_sizer(self.sizer.limits);
@@ -124,8 +124,8 @@ impl Engine {
     }
 
     /// Gives the reason if it cannot.
-    fn adopt_history(&mut self, saved: &Contents) -> Result<(), &'static str> {
-        const UNFIT: &str = "its history is of another build";
+    fn adopt_history(&mut self, saved: &Contents) -> Result<(), String> {
+        const UNFIT: &str = "in another build";
         let history: History = saved.history.read().map_err(|_| UNFIT)?;
         if history.probes[0].is_some() {
             self.prepare_probe();
@@ -141,13 +141,19 @@ impl Engine {
                 },
             );
         if !fits {
-            return Err(UNFIT);
+            return Err(UNFIT.into());
         }
         if let Some(rates) = &history.rates {
-            if self.integration.load_end(&mut self.system).is_err()
-                || !same_bits(rates, &self.integration.end.rates)
+            const CHANGED: &str = "the model's parameters differ from those of the saved run";
+            self.integration.load_end(&mut self.system).map_err(|_| CHANGED)?;
+            let own = &self.integration.end.rates;
+            if own.len() != rates.len() {
+                return Err(UNFIT.into());
+            }
+            if let Some(rate) = (0..own.len()).find(|&at| own[at].to_bits() != rates[at].to_bits())
             {
-                return Err("the model's parameters differ");
+                let state = self.system.plan.rate_scalar(rate).path;
+                return Err(format!("{CHANGED}: `{state}` has another derivative"));
             }
             self.registry.buffer_mut(Buffer::Derivative).copy_from_slice(rates);
         }
@@ -157,7 +163,7 @@ impl Engine {
             .load(&Problem::new(&mut self.integration, &mut self.system), &history.stepper);
         // One that was waiting for a restart may never have been sized.
         if loaded.is_err() && !history.needs_restart {
-            return Err(UNFIT);
+            return Err(UNFIT.into());
         }
         (self.needs_restart, self.effects.follows_jump) =
             (history.needs_restart, history.follows_jump);

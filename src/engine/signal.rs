@@ -39,7 +39,8 @@ mod sealed {
 /// A [`Signal`], or text that names one. It is sealed.
 ///
 /// `object.Name` is the output of that name, else the state, else the input. `object.Name:output`,
-/// `object.Name:state` and `object.Name:input` say which.
+/// `object.Name:state` and `object.Name:input` say which. For reading, `[2]` after any of these picks
+/// one scalar.
 pub trait SignalName: sealed::Sealed {}
 
 impl<T: sealed::Sealed + ?Sized> SignalName for T {}
@@ -119,9 +120,10 @@ impl<'a> Signals<'a> {
         let name = kind.interface.entry(port.space, port.index).0;
         let is_hidden =
             Space::ALL.iter().any(|&space| space < port.space && kind.find(space, name).is_some());
+        let index = self.scalar_of(signal).map(|scalar| format!("[{scalar}]")).unwrap_or_default();
         Ok(match is_hidden && self.exposure(port).is_none() {
-            true => format!("{path}:{}", port.space.noun()),
-            false => path,
+            true => format!("{path}:{}{index}", port.space.noun()),
+            false => path + &index,
         })
     }
 
@@ -137,11 +139,36 @@ impl<'a> Signals<'a> {
                 ));
             }
         };
-        let explicit = Space::ALL.iter().find_map(|space| {
-            Some((std::slice::from_ref(space), text.strip_suffix(space.noun())?.strip_suffix(':')?))
-        });
-        let (spaces, text) = explicit.unwrap_or((spaces, text));
-        Ok(self.signal(self.plan.directory.find(spaces, text)?))
+        let (text, index) = match text.strip_suffix(']').and_then(|text| text.rsplit_once('[')) {
+            Some((text, index)) => (text, Some(index)),
+            None => (text, None),
+        };
+        let explicit = Space::split_off(text);
+        let (spaces, text) = explicit
+            .as_ref()
+            .map_or((spaces, text), |(space, text)| (std::slice::from_ref(space), text));
+        let whole = self.signal(self.plan.directory.find(spaces, text)?);
+        let Some(index) = index else { return Ok(whole) };
+        let scalar = index
+            .parse::<usize>()
+            .ok()
+            .filter(|&scalar| scalar < whole.width)
+            .ok_or_else(|| {
+                let message = format!(
+                    "`{text}` has the scalars 0 to {}, and no `{}`",
+                    whole.width - 1,
+                    index.escape_debug()
+                );
+                self.plan.directory.port_error(whole.found.port, ErrorKind::UnknownName, message)
+            })?;
+        Ok(Signal { offset: whole.offset + scalar, width: 1, ..whole })
+    }
+
+    /// Which scalar of its port a signal is, unless it is all of them.
+    fn scalar_of(&self, signal: Signal) -> Option<usize> {
+        let port = signal.found.port;
+        (signal.width < self.plan.directory.width(port))
+            .then(|| signal.offset - self.plan.offset(port))
     }
 
     /// As `find_in` for one space, which a resolved signal must be in too. An exposed state counts
@@ -149,6 +176,13 @@ impl<'a> Signals<'a> {
     pub(crate) fn expect(&self, space: Space, name: impl SignalName) -> Result<Signal> {
         let signal = self.find_in(&[space], name)?;
         let (port, directory) = (signal.found.port, &self.plan.directory);
+        if self.scalar_of(signal).is_some() {
+            let message = format!(
+                "`{}` is needed whole here, and not one scalar of it",
+                directory.path(port)
+            );
+            return Err(directory.port_error(port, ErrorKind::WidthMismatch, message));
+        }
         if port.space == space {
             return Ok(signal);
         }
@@ -165,6 +199,22 @@ impl<'a> Signals<'a> {
             space.with_article()
         );
         Err(directory.port_error(port, ErrorKind::InvalidValue, message))
+    }
+
+    /// The names of the summed inputs that have neither a wire nor a constant.
+    #[cfg(feature = "cli")]
+    pub(crate) fn loose_inputs(&self) -> Vec<String> {
+        let (plan, directory) = (self.plan, &self.plan.directory);
+        let inputs = (0..directory.objects.len())
+            .flat_map(|object| self.ports(object, Space::Input))
+            .map(|input| input.found.port);
+        let is_loose = |input: &PortRef| {
+            let (batch, member) = plan.locate(input.object);
+            let constant = batch.constants[member * batch.interface.inputs.len() + input.index];
+            batch.interface.inputs[input.index].kind == crate::object::interface::InputKind::Summed
+                && matches!(constant, Some((_, crate::model::Origin::Default)))
+        };
+        inputs.filter(is_loose).map(|input| directory.path(input)).collect()
     }
 
     pub(crate) fn is_exposed(&self, state: Signal) -> bool {

@@ -31,9 +31,9 @@ impl StepLimits {
         }
         if !stepper.capabilities().is_adaptive || stepper.capabilities().noise.is_some() {
             let message = format!("the method `{}` cannot choose its own step", stepper.name());
-            return Err(Error::new(ErrorKind::Unsupported, message)
-                .with_item("step")
-                .with_help("fix the step"));
+            return Err(Error::new(ErrorKind::Unsupported, message).with_item("step").with_help(
+                "give a fixed step (`step`, `--step` or `stepsize`), or use another method",
+            ));
         }
         if self.min != 0.0 {
             positive_setting("min_step", self.min)?;

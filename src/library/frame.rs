@@ -1,6 +1,6 @@
 //! A body's motion as it travels on a wire, and a point fixed in a body.
 
-use nalgebra::{Matrix3, Matrix3x4, Quaternion, UnitQuaternion};
+use nalgebra::{Matrix3, Matrix3x4, Quaternion, UnitQuaternion, Vector3};
 use serde::Deserialize;
 
 use super::drawing::{add_rod, move_rod};
@@ -10,7 +10,7 @@ use crate::prelude::*;
 use crate::scene::Colour;
 
 /// A body's motion on one wire: position (3), attitude (4), velocity in world axes (3) and angular
-/// velocity in body axes (3).
+/// velocity in body axes (3). [`Motion`] unpacks it.
 pub type Frame = [f64; 13];
 
 pub(super) const WORLD: Frame = [0.0, 0.0, 0.0, 1.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0];
@@ -20,15 +20,22 @@ pub(super) const ATTITUDE: usize = 3;
 pub(super) const VELOCITY: usize = 7;
 pub(super) const SPIN: usize = 10;
 
-/// A frame, unpacked.
-pub(super) struct Motion {
-    pub pos: Vec3,
-    pub attitude: UnitQuaternion<f64>,
-    pub vel: Vec3,
-    pub spin: Vec3,
+/// A [`Frame`], unpacked.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Motion {
+    /// Of the centre of mass.
+    pub pos: Vector3<f64>,
+    /// Turns body axes into world axes.
+    pub quater: UnitQuaternion<f64>,
+    /// In world axes.
+    pub vel: Vector3<f64>,
+    /// In body axes.
+    pub ang_vel: Vector3<f64>,
 }
 
 impl Motion {
+    /// Unpacks a frame, and normalises its quaternion.
     #[inline(always)]
     pub fn new(frame: Frame) -> Self {
         let [x, y, z, w, i, j, k, u, v, t, p, q, r] = frame;
@@ -39,21 +46,21 @@ impl Motion {
         let attitude = UnitQuaternion::new_unchecked(given * scale);
         Self {
             pos: Vec3::new(x, y, z),
-            attitude,
+            quater: attitude,
             vel: Vec3::new(u, v, t),
-            spin: Vec3::new(p, q, r),
+            ang_vel: Vec3::new(p, q, r),
         }
     }
 
     #[inline]
-    pub fn rotation(&self) -> Matrix3<f64> {
-        self.attitude.to_rotation_matrix().into_inner()
+    pub(super) fn rotation(&self) -> Matrix3<f64> {
+        self.quater.to_rotation_matrix().into_inner()
     }
 
     /// The derivative by the quaternion of a vector, in world axes, that turns with the body.
     #[inline(always)]
-    pub fn arm_by_quaternion(&self, arm: Vec3) -> Matrix3x4<f64> {
-        let (q, arm) = (&self.attitude, 2.0 * arm);
+    pub(super) fn arm_by_quaternion(&self, arm: Vec3) -> Matrix3x4<f64> {
+        let (q, arm) = (&self.quater, 2.0 * arm);
         Matrix3x4::from_columns(&[
             Vec3::new(-q.i, -q.j, -q.k).cross(&arm),
             Vec3::new(q.w, q.k, -q.j).cross(&arm),
@@ -64,8 +71,8 @@ impl Motion {
 
     /// Turns a derivative by a small rotation about the body's axes into one by the quaternion.
     #[inline]
-    pub fn by_quaternion(&self, by_rotation: Matrix3<f64>) -> Matrix3x4<f64> {
-        by_rotation * (4.0 * turning_matrix(&self.attitude).transpose())
+    pub(super) fn by_quaternion(&self, by_rotation: Matrix3<f64>) -> Matrix3x4<f64> {
+        by_rotation * (4.0 * turning_matrix(&self.quater).transpose())
     }
 }
 
@@ -96,10 +103,10 @@ pub struct BodyPoint {
     pub pos: Output<Vec3>,
     /// `Vel`
     pub vel: Output<Vec3>,
-    /// `BodyForce`: for the body's `Force`.
-    pub body_force: Output<Vec3>,
-    /// `BodyMoment`: for the body's `Moment`.
-    pub body_moment: Output<Vec3>,
+    /// `ForceOnBody`: for the body's `Force`.
+    pub force_on_body: Output<Vec3>,
+    /// `MomentOnBody`: for the body's `Moment`.
+    pub moment_on_body: Output<Vec3>,
     point: Vec3,
 }
 
@@ -110,22 +117,22 @@ impl SimObject for BodyPoint {
         let (frame, force) = (creator.input("Frame")?, creator.summed_input("Force")?);
         let mut motion = creator.group().reads(frame);
         let (pos, vel) = (motion.output("Pos")?, motion.output("Vel")?);
-        let (body_force, body_moment) =
-            (creator.output("BodyForce")?, creator.output("BodyMoment")?);
+        let (force_on_body, moment_on_body) =
+            (creator.output("ForceOnBody")?, creator.output("MomentOnBody")?);
         let columns = |range: std::ops::Range<usize>| {
             Pattern::entries((0..3).flat_map(|row| range.clone().map(move |column| (row, column))))
         };
         creator.set_pattern(pos, frame, columns(0..VELOCITY))?;
-        creator.set_pattern(body_force, frame, Pattern::zero())?;
-        creator.set_pattern(body_force, force, Pattern::diagonal())?;
-        creator.set_pattern(body_moment, frame, columns(ATTITUDE..VELOCITY))?;
+        creator.set_pattern(force_on_body, frame, Pattern::zero())?;
+        creator.set_pattern(force_on_body, force, Pattern::diagonal())?;
+        creator.set_pattern(moment_on_body, frame, columns(ATTITUDE..VELOCITY))?;
         Ok(Self {
             frame,
             force,
             pos,
             vel,
-            body_force,
-            body_moment,
+            force_on_body,
+            moment_on_body,
             point: check::finite_vector("Point", params.point)?,
         })
     }
@@ -133,13 +140,13 @@ impl SimObject for BodyPoint {
     #[inline]
     fn outputs(&self, at: &Point, out: &mut Outputs) {
         let body = Motion::new(at.get(self.frame));
-        let arm = body.attitude * self.point;
+        let arm = body.quater * self.point;
         if out.wants(self.pos) {
             out.set(self.pos, body.pos + arm);
-            out.set(self.vel, body.vel + body.attitude * body.spin.cross(&self.point));
+            out.set(self.vel, body.vel + body.quater * body.ang_vel.cross(&self.point));
         } else {
-            out.set(self.body_force, at.get(self.force));
-            out.set(self.body_moment, arm.cross(&at.get(self.force)));
+            out.set(self.force_on_body, at.get(self.force));
+            out.set(self.moment_on_body, arm.cross(&at.get(self.force)));
         }
     }
 
@@ -153,14 +160,14 @@ impl SimObject for BodyPoint {
             self.vel,
             self.frame,
             (0, ATTITUDE),
-            &body.by_quaternion(-rotation * body.spin.cross(&self.point).cross_matrix()),
+            &body.by_quaternion(-rotation * body.ang_vel.cross(&self.point).cross_matrix()),
         );
         jac.add_at(self.vel, self.frame, (0, VELOCITY), &Matrix3::identity());
         jac.add_at(self.vel, self.frame, (0, SPIN), &turning);
-        jac.add_diagonal(self.body_force, self.force, 1.0);
-        jac.add(self.body_moment, self.force, &(rotation * self.point).cross_matrix());
+        jac.add_diagonal(self.force_on_body, self.force, 1.0);
+        jac.add(self.moment_on_body, self.force, &(rotation * self.point).cross_matrix());
         jac.add_at(
-            self.body_moment,
+            self.moment_on_body,
             self.frame,
             (0, ATTITUDE),
             &body.by_quaternion(-at.get(self.force).cross_matrix() * turning),
@@ -174,6 +181,6 @@ impl SimObject for BodyPoint {
 
     fn render_update(&self, at: &Point, canvas: &mut Canvas) {
         let body = Motion::new(at.get(self.frame));
-        move_rod(canvas, body.pos, body.pos + body.attitude * self.point);
+        move_rod(canvas, body.pos, body.pos + body.quater * self.point);
     }
 }

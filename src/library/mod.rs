@@ -34,7 +34,7 @@ pub use cable::{LumpedCable, LumpedCableParams};
 pub use delay::{Delay, DelayParams};
 pub use derivative::Derivative;
 pub use edges::{Pulse, PulseParams, Step, StepParams};
-pub use frame::{BodyPoint, BodyPointParams, Frame};
+pub use frame::{BodyPoint, BodyPointParams, Frame, Motion};
 pub use ground::{Ground, GroundParams};
 pub use joint::{
     AngleMotor, DistanceJoint, DistanceJointParams, FixedJoint, Joint, JointParams, Motor,
@@ -58,6 +58,9 @@ pub use table::{Table, TableParams};
 
 type Vec3 = nalgebra::Vector3<f64>;
 
+/// The acceleration that stock bodies fall with, unless they are given another, in m/s².
+pub const GRAVITY: nalgebra::Vector3<f64> = Vec3::new(0.0, 0.0, 9.81);
+
 fn one() -> usize {
     1
 }
@@ -71,7 +74,7 @@ fn unit() -> Vec<f64> {
 }
 
 fn gravity() -> Vec3 {
-    Vec3::new(0.0, 0.0, 9.81)
+    GRAVITY
 }
 
 /// Methods that each set one field of a parameter struct.

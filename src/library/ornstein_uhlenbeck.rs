@@ -28,7 +28,13 @@ impl OrnsteinUhlenbeckParams {
         Self { rate: vec![rate], sigma: vec![sigma], mean: super::zero(), port_width: 1 }
     }
 
-    setters!(mean: &[f64] => mean.to_vec(), port_width: usize);
+    /// Sets `mean`, and widens the output to go with it.
+    #[must_use]
+    pub fn mean(self, mean: &[f64]) -> Self {
+        Self { port_width: self.port_width.max(mean.len()), mean: mean.to_vec(), ..self }
+    }
+
+    setters!(port_width: usize);
 }
 
 /// `Noise/OrnsteinUhlenbeck`: dx = Rate (Mean − x) dt + Sigma dW, from 0, with a source of its own

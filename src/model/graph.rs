@@ -151,6 +151,10 @@ impl Graph {
                     outputs.clear();
                     outputs.extend(wires_of[id].iter().map(|&wire| model.wires[wire as usize].1));
                     outputs.sort_by(|&a, &b| order_of_sources(directory, a, b));
+                    if let Some(twice) = outputs.windows(2).find(|pair| pair[0] == pair[1]) {
+                        let [output, input] = [twice[0], input].map(|port| directory.path(port));
+                        log::warn!("`{output}` is wired to `{input}` twice, so it counts twice");
+                    }
                     if let InputKind::Common(index) = entry.kind {
                         outputs.push(PortRef { object, space: Space::Output, index });
                     }

@@ -40,7 +40,7 @@ pub(crate) use saved::{Inventory, Layout, Matrices, Portable};
 pub use typed::{InputPort, ObjectRef, OutputPort, PortHandle};
 
 use crate::error::{Error, ErrorKind, Result};
-use crate::object::interface::{Interface, Space, check_name};
+use crate::object::interface::{InputKind, Interface, Space, check_name};
 use crate::object::store::Store;
 use crate::object::{Construction, Creator, Placement, SimObject, Stores};
 use crate::registry::unique_id;
@@ -187,11 +187,21 @@ impl Model {
         Ok(())
     }
 
-    /// A state's initial value so far, with NaN for what is unset.
-    pub(crate) fn initial(&self, state: &str) -> Result<&[f64]> {
-        let port = self.find(Space::State, state)?.port;
-        let scalars = &self.directory.interface(port.object).states[port.index].scalars;
-        Ok(&self.initial[self.drafts[port.object].first_state..][scalars.clone()])
+    /// A state's initial value or an input's constant so far, with NaN for what has none.
+    pub(crate) fn given(&self, port: PortRef) -> Vec<f64> {
+        let (interface, width) =
+            (self.directory.interface(port.object), self.directory.width(port));
+        match port.space {
+            Space::State => self.initial[self.drafts[port.object].first_state..]
+                [interface.states[port.index].scalars.clone()]
+            .to_vec(),
+            Space::Input => match self.inputs[self.input_index(port)].constant {
+                Some(at) => self.constants[at..][..width].to_vec(),
+                None if interface.inputs[port.index].kind == InputKind::Summed => vec![0.0; width],
+                None => vec![f64::NAN; width],
+            },
+            Space::Output => vec![f64::NAN; width],
+        }
     }
 
     pub(crate) fn directory(&self) -> &Directory {

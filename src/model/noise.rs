@@ -195,7 +195,7 @@ impl System {
                 directory.path(term.state)
             );
             return Err(directory.port_error(term.state, ErrorKind::Unsupported, message)
-                .with_help(format!("fix the step and use {fitting}, or turn the noise off (`without_noise`, `--no-noise`)")));
+                .with_help(format!("use {fitting} with a fixed step, or turn the noise off (`without_noise`, `--no-noise`)")));
         }
         Ok(())
     }

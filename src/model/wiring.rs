@@ -22,7 +22,15 @@ impl InputDraft {
 impl Model {
     /// Wires an output to an input, each named `object.Port`.
     pub fn connect(&mut self, output: &str, input: &str) -> Result<()> {
-        let input = self.find(Space::Input, input)?;
+        let input = self.find(Space::Input, input).map_err(|error| {
+            let is_swapped =
+                self.find(Space::Output, input).is_ok() && self.find(Space::Input, output).is_ok();
+            if is_swapped {
+                error.with_help("name the output first, and then the input")
+            } else {
+                error
+            }
+        })?;
         self.join(self.find(Space::Output, output)?.port, input)
     }
 

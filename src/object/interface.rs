@@ -157,6 +157,13 @@ impl Space {
     /// In the order in which a plain name is looked up.
     pub const ALL: [Self; 3] = [Self::Output, Self::State, Self::Input];
 
+    /// The space that a suffix such as `:state` names, and the text before it.
+    pub fn split_off(text: &str) -> Option<(Self, &str)> {
+        Self::ALL
+            .into_iter()
+            .find_map(|space| Some((space, text.strip_suffix(space.noun())?.strip_suffix(':')?)))
+    }
+
     pub fn noun(self) -> &'static str {
         match self {
             Self::Output => "output",

@@ -119,6 +119,12 @@ impl<'a> Reading<'a> {
                 error.item().is_some_and(|item| item.eq_ignore_ascii_case(field.name))
             });
             match (culprit, error.kind()) {
+                // Only an override has the place of the element itself.
+                (Some(field), ErrorKind::UnknownName) if field.name_at == element.name.start() => {
+                    let help =
+                        format!("{}; {}", error.help().unwrap_or_default(), super::initial::FORMS);
+                    self.at(field.name_at, error.with_help(help))
+                }
                 (Some(field), ErrorKind::InvalidParameter) => {
                     self.at(field.name_at, note_decimal_comma(error, &field.text))
                 }

@@ -1,6 +1,6 @@
-//! Reads `FileOutput`: which objects' ports and states go into the CSV.
+//! Reads `FileOutput`: which signals go into the CSV.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use crate::engine::Signals;
 use crate::error::{Error, ErrorKind, Result};
@@ -12,13 +12,21 @@ struct Parts {
     states: bool,
 }
 
-/// The names of the signals, in the order that their objects were added.
+/// The names of whole objects' signals, in the order that the objects were added, and then those
+/// of single signals.
 pub(super) fn select(text: &str, logs_states: bool, signals: &Signals) -> Result<Vec<String>> {
     let (mut of_all, mut of_object) = (Parts::default(), HashMap::<&str, Parts>::new());
+    let mut singles = Vec::new();
     for item in text.split(',').map(str::trim) {
+        let lower = item.to_ascii_lowercase();
+        let is_of_object = lower.starts_with("object.") && signals.find(item).is_err();
+        if item.contains('.') && !is_of_object {
+            singles.push(signals.name(signals.find(item)?)?);
+            continue;
+        }
         let malformed = || {
             Error::new(ErrorKind::Syntax, format!("{} selects nothing", excerpt(item))).with_help(
-                "write `objects` or `object.NAME`, and then `:all`, `:ports` or `:states`",
+                "write a signal's name; or `objects` or `object.NAME`, and then `:all`, `:ports` or `:states`",
             )
         };
         let (whose, what) = item.rsplit_once(':').ok_or_else(malformed)?;
@@ -51,5 +59,7 @@ pub(super) fn select(text: &str, logs_states: bool, signals: &Signals) -> Result
             names.push(signals.name(signal)?);
         }
     }
+    let mut taken: HashSet<String> = names.iter().cloned().collect();
+    names.extend(singles.into_iter().filter(|name| taken.insert(name.clone())));
     Ok(names)
 }

@@ -206,6 +206,7 @@ fn ports(interface: &Interface) -> String {
     let remark = |space, index: usize| match space {
         Space::Input if interface.inputs[index].kind == InputKind::Summed => "summed",
         Space::Input if interface.inputs[index].default.is_some() => "has a default",
+        Space::State if interface.states[index].declaration.is_discrete() => "discrete",
         _ => "",
     };
     let rows = |space| {
@@ -215,9 +216,18 @@ fn ports(interface: &Interface) -> String {
         };
         interface.public(space).map(row).collect()
     };
+    let triggers = interface.triggers.iter().map(|trigger| {
+        let kind = if trigger.crossing.is_some() { "guard" } else { "condition" };
+        vec![trigger.name.to_string(), kind.to_owned()]
+    });
+    let timers = interface.timers.iter().map(|timer| {
+        let kind = if timer.is_periodic { "periodic timer" } else { "timer" };
+        vec![timer.name.to_string(), kind.to_owned()]
+    });
     table("Inputs", rows(Space::Input))
         + &table("Outputs", rows(Space::Output))
         + &table("States", rows(Space::State))
+        + &table("Events", triggers.chain(timers).collect())
 }
 
 fn table(title: &str, rows: Vec<Vec<String>>) -> String {

@@ -1,64 +1,74 @@
-//! Initial values that override a scenario's.
+//! Initial values and constant inputs that override a scenario's.
 
 use std::collections::BTreeMap;
 
 use crate::error::{Error, ErrorKind, Result};
 use crate::model::Model;
+use crate::object::interface::Space;
 use crate::text::number::{integer, number, numbers};
+
+pub(super) const FORMS: &str = "an initial value is `object.State:state`, a constant `object.Input:input`, and one scalar of \
+    either `object.Name[0]`; for one scalar of a parameter, use a variable in its value";
 
 #[derive(Clone, Debug)]
 pub(super) struct Override {
-    state: String,
-    /// Without one, `values` are the whole state.
+    /// Without the index.
+    name: String,
+    /// Without one, `values` are all scalars.
     index: Option<usize>,
     values: Vec<f64>,
 }
 
 impl Override {
-    /// `None` if the name is not one of a state.
+    /// `None` if the name is that of a variable or a parameter.
     pub fn read(name: &str, text: &str) -> Result<Option<Self>> {
-        let read = || match (
-            name.strip_suffix(":state"),
-            name.strip_suffix(']').and_then(|name| name.rsplit_once('[')),
-        ) {
-            (Some(state), _) => {
-                Ok(Some(Self { state: state.to_owned(), index: None, values: numbers(text)? }))
-            }
-            (_, Some((state, index))) => Ok(Some(Self {
-                state: state.to_owned(),
+        let read = || match name.strip_suffix(']').and_then(|name| name.rsplit_once('[')) {
+            Some((name, index)) => Ok(Some(Self {
+                name: name.to_owned(),
                 index: Some(integer(index)?),
                 values: vec![number(text)?],
             })),
-            _ => Ok(None),
+            None if Space::split_off(name).is_some() => {
+                Ok(Some(Self { name: name.to_owned(), index: None, values: numbers(text)? }))
+            }
+            None => Ok(None),
         };
         read().map_err(|error: Error| error.within(format!("cannot set `{name}`")))
     }
 }
 
 pub(super) fn apply(overrides: &[Override], model: &mut Model) -> Result<()> {
-    // A state is set once, so that a quaternion is normalised only when it is whole.
-    let mut states = BTreeMap::new();
-    for Override { state, index, values } in overrides {
-        let mut whole =
-            states.remove(state).map_or_else(|| model.initial(state).map(<[f64]>::to_vec), Ok)?;
+    // Each is set once, so that a quaternion is normalised only when it is whole.
+    let mut targets = BTreeMap::new();
+    for Override { name, index, values } in overrides {
+        let (spaces, name) = Space::split_off(name)
+            .map_or((vec![Space::State, Space::Input], &**name), |(space, name)| {
+                (vec![space], name)
+            });
+        let found = model.directory().find(&spaces, name).map_err(|error| {
+            let help = format!("{}; {FORMS}", error.help().unwrap_or_default());
+            error.with_help(help)
+        })?;
+        let key = (found.port.space == Space::Input, name);
+        let mut whole = targets.remove(&key).unwrap_or_else(|| model.given(found.port));
         match index.map(|index| whole.get_mut(index)) {
             None => whole.clone_from(values),
             Some(Some(scalar)) => *scalar = values[0],
             Some(None) => {
                 return Err(Error::new(
                     ErrorKind::WidthMismatch,
-                    format!("`{state}` has only {} scalars, counted from 0", whole.len()),
+                    format!("`{name}` has only {} scalars, counted from 0", whole.len()),
                 ));
             }
         }
-        states.insert(state, whole);
+        targets.insert(key, whole);
     }
-    states.iter().try_for_each(|(state, values)| {
+    targets.iter().try_for_each(|(&(is_input, name), values)| {
         let is_partial = values.iter().any(|value| value.is_nan());
-        model.set_initial(state, values).map_err(|error| match is_partial {
-            true => {
-                error.with_help("its object finds this state by itself, so give all of its scalars")
-            }
+        let result =
+            if is_input { model.set_input(name, values) } else { model.set_initial(name, values) };
+        result.map_err(|error| match is_partial {
+            true => error.with_help("the scenario gives it no value, so give all of its scalars"),
             false => error,
         })
     })

@@ -51,6 +51,7 @@ pub struct Scenario {
     parameter_overrides: HashMap<String, Vec<(String, String)>>,
     initial_overrides: Vec<initial::Override>,
     scalar_limit: Option<usize>,
+    end_time: Option<f64>,
 }
 
 /// An engine at the start of a scenario, and what the file says of the run.
@@ -85,13 +86,14 @@ impl Scenario {
             document: Arc::new(document),
             initial_overrides: Vec::new(),
             scalar_limit: None,
+            end_time: None,
             variable_overrides: HashMap::new(),
             parameter_overrides: HashMap::new(),
         })
     }
 
-    /// Overrides a variable (`k`), a parameter (`bob.Mass`), an initial state (`bob.Pos:state`) or one
-    /// of its scalars (`bob.Pos[2]`), with text as the file would have it.
+    /// Overrides a variable (`k`), a parameter (`bob.Mass`), an initial state (`bob.Pos:state`), a constant
+    /// input (`bob.Force:input`) or one scalar of either (`bob.Pos[2]`), with text as the file would have it.
     pub fn set(&mut self, name: &str, value: &str) -> Result<()> {
         let (name, value) = (name.trim(), value.trim().to_owned());
         let (owner, item, noun) = match name.split_once('.') {
@@ -121,6 +123,11 @@ impl Scenario {
             None => drop(self.variable_overrides.insert(name.to_owned(), value)),
         }
         Ok(())
+    }
+
+    /// Moves the end of the run. Ranges in `TOutput` that go to `Inf`, or stand last, follow it.
+    pub fn set_end_time(&mut self, time: f64) {
+        self.end_time = Some(time);
     }
 
     /// Changes the limit on the model's size. See [`Model::set_scalar_limit`](crate::Model::set_scalar_limit).

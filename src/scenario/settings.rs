@@ -76,7 +76,9 @@ impl<'a> Reading<'a> {
         let times = self.require(element, &mut given, "TOutput")?;
         let place = std::cell::LazyCell::new(|| source.location(times.text_at));
         let times = self.parse(&times, |text| {
-            times::read(text, |warning| log::warn!("{}: `TOutput`: {warning}", *place))
+            times::read(text, self.scenario.end_time, |warning| {
+                log::warn!("{}: `TOutput`: {warning}", *place)
+            })
         })?;
         let fields = ATTRIBUTES
             .iter()

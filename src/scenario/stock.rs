@@ -142,7 +142,7 @@ impl Catalog {
 
     fn add_joints(&mut self) {
         self.insert::<BodyPoint>("Body/Point", true)
-            .about("A point fixed in a rigid body, for attaching springs and cables. Wire BodyForce and BodyMoment to the body's Force and Moment.")
+            .about("A point fixed in a rigid body, for attaching springs and cables. Wire ForceOnBody and MomentOnBody to the body's Force and Moment. A joint on the point needs neither.")
             .parameter("Point", "in the body's axes, from its centre");
         self.insert::<DistanceJoint>("Joint/Distance", true)
             .about("Keeps two points a fixed distance apart. Reaction is the tension.")

@@ -39,13 +39,19 @@ fn item(text: &str) -> Result<Item<'_>> {
     }
 }
 
-/// `warn` is told of items that are legal but look like a mistake.
-pub(super) fn read(text: &str, mut warn: impl FnMut(String)) -> Result<Times> {
-    let items: Vec<Item> = text
+/// `end` takes the place of the text's own. `warn` is told of items that are legal but look like a
+/// mistake.
+pub(super) fn read(text: &str, end: Option<f64>, mut warn: impl FnMut(String)) -> Result<Times> {
+    let mut items: Vec<Item> = text
         .split(',')
         .map(|part| item(part.trim()))
         .collect::<Result<_>>()
         .map_err(|error| note_decimal_comma(error, text))?;
+    match (end, &mut items[..]) {
+        (Some(end), [_, .., last @ Item { step: None, .. }]) => (last.from, last.to) = (end, end),
+        (Some(end), [.., last @ Item { step: Some(_), .. }]) => last.to = end,
+        _ => {}
+    }
     let (start, end) = (items[0].from, items[items.len() - 1].to);
     if matches!(items[..], [Item { step: None, .. }]) || !end.is_finite() {
         return Err(invalid("it has no end".to_owned())

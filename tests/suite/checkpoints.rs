@@ -123,7 +123,7 @@ fn another_stepper_or_other_parameters_start_afresh_with_a_warning() -> Result<(
     let mut first = decay(1.0, "bdf")?;
     first.advance_to(1.0)?;
     for (rate, method, warning) in
-        [(1.0, "dop853", "method, settings"), (3.0, "bdf", "parameters differ")]
+        [(1.0, "dop853", "method, settings"), (3.0, "bdf", "saved run: `ode.Y` has another")]
     {
         let mut second = decay(rate, method)?;
         let warnings =

@@ -144,3 +144,19 @@ fn an_interrupted_run_leaves_whole_rows() {
     assert!(lines.all(|row| row.matches(',').count() == commas));
     assert_eq!(child.wait().unwrap().code(), Some(1));
 }
+
+#[test]
+fn the_end_time_moves_the_last_row_and_the_ranges_that_reach_it() {
+    for (given, end, times) in [
+        ("0, 0:1:Inf, 1.5", "3", vec![0.0, 1.0, 2.0, 3.0]),
+        ("0, 0:1:Inf, 9", "1.5", vec![0.0, 1.0, 1.5]),
+        ("0:1:2", "3", vec![0.0, 1.0, 2.0, 3.0]),
+        ("0, 0:1:2, 2", "4", vec![0.0, 1.0, 2.0, 4.0]),
+    ] {
+        let folder = Folder::with(&edited("0, 0:0.5:1, 1, 2 ", given));
+        let (status, rows, _) = folder.run(&format!("run in.xml --end-time {end}"));
+        assert_eq!((status, column(&rows, "Time")), (0, times), "{given}");
+        let (status, _, message) = folder.run("run in.xml --end-time -1");
+        assert!(status == 2 && message.contains("its end, -1, is before its start"), "{message}");
+    }
+}

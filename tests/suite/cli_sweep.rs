@@ -77,6 +77,12 @@ fn seeds_come_from_the_file_or_the_flag_and_bad_studies_are_refused() {
     assert!(rows("") == rows("--seed 1") && rows("") != rows("--seed 2"));
     assert_eq!(folder.run("sweep in.xml --vary Seed=5,2 --replay 1").1, rows("--seed 2"));
     assert_eq!(rows("--no-noise --method rk4 --seed 2"), rows("--no-noise --method rk4"));
+    folder.run("run in.xml --stop-at 1 --checkpoint c");
+    assert!(
+        rows("--resume c") == rows("--resume c --seed 1")
+            && rows("--resume c") != rows("--resume c --seed 2")
+    );
+    assert!(rows("--signals weight.Pos[2]").starts_with("Time,weight.Pos[2]\n0,1.5\n"));
     for (flags, reason) in [
         ("--vary kk=1,2", "the variables are: k"),
         ("--vary k=gauss(1,2)", "normal(mean,deviation)"),

@@ -23,8 +23,10 @@ fn has_frame(page: &str, time: f64) -> bool {
 #[test]
 fn a_page_and_a_plot_show_the_chosen_signals_and_leave_the_rows_alone() {
     let folder = Folder::with(BLOCKS);
-    let flags = "--view a.html --plot a.svg --signals cart.Vel,plant.State --frame-rate 8";
-    assert_eq!(folder.run(&format!("run in.xml {flags}")), folder.run("run in.xml"));
+    let command = "run in.xml --signals cart.Vel,plant.State";
+    let shown = folder.run(&format!("{command} --view a.html --plot a.svg --frame-rate 8"));
+    assert_eq!(shown, folder.run(command));
+    assert!(shown.1.starts_with("Time,cart.Vel[0],cart.Vel[1],cart.Vel[2],plant.State\n"));
     let (page, plot) = (folder.read("a.html"), folder.read("a.svg"));
     for text in [&*String::from_utf8_lossy(&data_of(&page)), &plot] {
         assert!(text.contains("cart.Vel") && text.contains("plant.State"));

@@ -264,6 +264,6 @@ fn settings_out_of_range_are_refused() {
     assert_error(
         Engine::builder(links(1)).method("leapfrog").build(),
         ErrorKind::Unsupported,
-        &["`leapfrog`", "fix the step"],
+        &["`leapfrog`", "give a fixed step"],
     );
 }

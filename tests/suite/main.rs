@@ -33,6 +33,7 @@ mod noise_orders;
 mod observers;
 mod pages;
 mod pitfalls;
+mod quadrotor;
 mod readers;
 mod reference_problems;
 mod registry;

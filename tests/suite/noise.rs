@@ -303,7 +303,7 @@ fn each_method_refuses_what_it_does_not_serve() -> Result<()> {
     assert_error(
         Engine::builder(sde(wiener())).method("sra1").build(),
         ErrorKind::Unsupported,
-        &["fix the step"],
+        &["give a fixed step"],
     );
     let short = Engine::builder(sde(wiener()))
         .method("sra1")

@@ -108,6 +108,10 @@ fn file_output_and_log_states_choose_the_columns() {
         "Time,plant.Out,plant.State,filter.Out"
     );
     assert_eq!(header("object.filter:all, object.plant:all", "0"), "Time,plant.Out,filter.Out");
+    assert_eq!(
+        header("cart.Pos[2], plant.Out, object.plant:ports, plant.State:state, plant.In", "0"),
+        "Time,plant.Out,cart.Pos[2],plant.State,plant.In"
+    );
     assert_eq!(header("object.plant:ports,object.filter:states", "1"), "Time,plant.Out,filter.Out");
     assert!(header("objects:states", "1").ends_with("cart.Vel[2],plant.State,filter.Out"));
 }
@@ -285,5 +289,28 @@ fn a_catalog_names_a_users_method() -> Result<()> {
         &["did you mean `bs3`"],
     );
     assert_error(catalog.register_method(|| stepper("rk4")), ErrorKind::DuplicateName, &["`rk4`"]);
+    Ok(())
+}
+
+#[test]
+fn states_and_constants_are_set_and_read_whole_or_by_scalar() -> Result<()> {
+    let text = "<Contents><OBJECTS><Lib SimObject='Body/Mass' Name='a' Mass='1'/></OBJECTS>\
+        <INTEGRATION><Engine TOutput='0,1'/></INTEGRATION></Contents>";
+    let with = |settings: &[(&str, &str)]| {
+        let mut scenario = Scenario::parse("in.xml", text)?;
+        settings.iter().try_for_each(|(name, value)| scenario.set(name, value))?;
+        scenario.prepare(&Catalog::stock()).map(|run| run.engine)
+    };
+    let mut engine = with(&[("a.Pos:state", "1,2,3"), ("a.Pos[0]", "4"), ("a.Force[2]", "5")])?;
+    assert_eq!(
+        [engine.read("a.Pos")?, engine.read("a.Force")?],
+        [[4.0, 2.0, 3.0], [0.0, 0.0, 5.0]]
+    );
+    assert_eq!(engine.read("a.Pos:state[1]")?, [2.0]);
+    assert_eq!(engine.signals().name(engine.signal("a.Force[2]")?)?, "a.Force[2]");
+    assert_error(engine.read("a.Pos[3]"), ErrorKind::UnknownName, &["scalars 0 to 2"]);
+    assert_error(engine.set_state("a.Pos[1]", &[0.0]), ErrorKind::WidthMismatch, &["needed whole"]);
+    assert_error(with(&[("a.Pos", "1,2,3")]), ErrorKind::UnknownName, &["object.State:state"]);
+    assert_error(with(&[("a.Mass[0]", "1")]), ErrorKind::UnknownName, &["use a variable"]);
     Ok(())
 }

@@ -11,7 +11,7 @@ use simobject::prelude::*;
 use crate::support::*;
 
 /// Enough that an engine takes its threads.
-const LINKS: usize = 12_000;
+const LINKS: usize = 30_000;
 
 type Seen = Arc<Mutex<HashSet<ThreadId>>>;
 

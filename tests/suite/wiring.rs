@@ -118,7 +118,8 @@ fn bad_wiring_names_the_culprit() {
         UnknownName,
         &["not an input of `bob` (Mass)", "did you mean `Force`"],
     );
-    assert_error(model.connect("gain.In", "gain.Out"), UnknownName, &["`Out` is an output"]);
+    assert_error(model.connect("bob.Pos", "gain.Out"), UnknownName, &["`Out` is an output"]);
+    assert_error(model.connect("gain.In", "gain.Out"), UnknownName, &["name the output first"]);
     assert_error(model.connect("bob", "gain.In"), UnknownName, &["object.Name"]);
     assert_error(
         model.connect("bob.Pos", "gain.In"),
@@ -346,4 +347,15 @@ proptest! {
         let plain = web(&(0..20).collect::<Vec<_>>(), &(0..45).collect::<Vec<_>>());
         prop_assert_eq!(run(web(&objects, &wires)), run(plain));
     }
+}
+
+#[test]
+fn swapped_ends_and_a_doubled_wire_are_pointed_out() -> Result<()> {
+    let mut model = Model::new();
+    model.add::<simobject::library::Mass>("a", simobject::library::MassParams::new(1.0))?;
+    assert_error(model.connect("a.Force", "a.Vel"), ErrorKind::UnknownName, &["the output first"]);
+    (0..2).try_for_each(|_| model.connect("a.Vel", "a.Force"))?;
+    let warnings = crate::implicit::warnings_of(|| drop(Engine::builder(model).build()));
+    assert_eq!(warnings, ["`a.Vel` is wired to `a.Force` twice, so it counts twice"]);
+    Ok(())
 }

@@ -44,8 +44,8 @@ impl Joint {
         let (shapes, scene) = canvas.parts::<Shapes>();
         let frames = [at.get(self.frame_a), at.get(self.frame_b)];
         let bodies = frames.map(Motion::new);
-        let ends = [0, 1].map(|side| bodies[side].pos + bodies[side].attitude * self.points[side]);
-        scene.edit(shapes.hub).pose(ends[0], bodies[0].attitude * self.turns[0]);
+        let ends = [0, 1].map(|side| bodies[side].pos + bodies[side].quater * self.points[side]);
+        scene.edit(shapes.hub).pose(ends[0], bodies[0].quater * self.turns[0]);
         for side in 0..2 {
             let mut arm = scene.edit(shapes.arms[side]);
             arm.between(bodies[side].pos, ends[side]).visible(frames[side] != WORLD);

@@ -128,7 +128,7 @@ impl Joint {
         let gap = if self.translations == 3 {
             pose.gap
         } else {
-            (a.attitude * pose.turn_a).inverse_transform_vector(&pose.gap)
+            (a.quater * pose.turn_a).inverse_transform_vector(&pose.gap)
         };
         let (translations, rotations) = out.slice(self.lock).split_at_mut(self.translations);
         match translations {
@@ -142,7 +142,7 @@ impl Joint {
                 .for_each(|(residual, part)| *residual = 2.0 * part);
         }
         if let Driver::Speed(speed, drive) = self.driver {
-            let spin = a.attitude.inverse_transform_vector(&(b.attitude * b.spin)) - a.spin;
+            let spin = a.quater.inverse_transform_vector(&(b.quater * b.ang_vel)) - a.ang_vel;
             out.set(drive, (pose.turn_a * Vec3::z()).dot(&spin) - at.get(speed));
         }
     }
@@ -198,13 +198,13 @@ impl Joint {
                 drive,
                 self.frame_a,
                 (0, ATTITUDE),
-                &(axis * a.by_quaternion((b_to_a * b.spin).cross_matrix())),
+                &(axis * a.by_quaternion((b_to_a * b.ang_vel).cross_matrix())),
             );
             jac.add_at(
                 drive,
                 self.frame_b,
                 (0, ATTITUDE),
-                &(axis * b.by_quaternion(-b_to_a * b.spin.cross_matrix())),
+                &(axis * b.by_quaternion(-b_to_a * b.ang_vel.cross_matrix())),
             );
             jac.add_at(drive, self.frame_a, (0, SPIN), &-axis);
             jac.add_at(drive, self.frame_b, (0, SPIN), &(axis * b_to_a));
@@ -221,7 +221,7 @@ impl Joint {
             }
             _ => self.turns[0],
         };
-        let arms = [a.attitude * self.points[0], b.attitude * self.points[1]];
+        let arms = [a.quater * self.points[0], b.quater * self.points[1]];
         Pose { gap: (b.pos - a.pos) + (arms[1] - arms[0]), arms, bodies: [a, b], turn_a }
     }
 
@@ -229,16 +229,14 @@ impl Joint {
     fn measure(&self, pose: &Pose) -> Matrix3<f64> {
         match self.translations {
             3 => Matrix3::identity(),
-            _ => {
-                (pose.bodies[0].attitude * pose.turn_a).inverse().to_rotation_matrix().into_inner()
-            }
+            _ => (pose.bodies[0].quater * pose.turn_a).inverse().to_rotation_matrix().into_inner(),
         }
     }
 
     /// B's joint frame in A's. Its vector part vanishes only where the frames agree, which products
     /// of axes would also do for a body turned upside down.
     fn relative(&self, pose: &Pose) -> UnitQuaternion<f64> {
-        (pose.bodies[0].attitude * pose.turn_a).inverse() * pose.bodies[1].attitude * self.turns[1]
+        (pose.bodies[0].quater * pose.turn_a).inverse() * pose.bodies[1].quater * self.turns[1]
     }
 
     /// The derivatives of the rotation residuals by a small rotation of each body about its axes.
@@ -257,10 +255,10 @@ impl Joint {
         let (of_translations, of_rotations) = at.get(self.lock).split_at(self.translations);
         out.set(self.reaction, self.measure(pose).transpose() * padded(of_translations));
         if let Some(output) = self.reaction_moment {
-            let mut moment = pose.bodies[1].attitude
+            let mut moment = pose.bodies[1].quater
                 * (self.rotation_by_turns(pose)[1].transpose() * padded(of_rotations));
             if let Driver::Speed(_, drive) = self.driver {
-                moment += at.get(drive) * (pose.bodies[0].attitude * pose.turn_a * Vec3::z());
+                moment += at.get(drive) * (pose.bodies[0].quater * pose.turn_a * Vec3::z());
             }
             out.set(output, moment);
         }

@@ -11,7 +11,7 @@ use crate::random::Stream;
 /// How far the processes have come. It is part of the checkpoint format.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Progress {
-    seed: u64,
+    pub seed: u64,
     run: u64,
     /// How many cells have been begun, and how many steps have been taken in the last.
     cells: u64,
