@@ -64,7 +64,8 @@ fn checkpoints_and_shards_that_are_damaged_behind_their_checksum() {
         feed::checkpoint(feed::body(&file)).unwrap();
         runner
             .run(&damage(), |damage| {
-                Ok(drop(feed::checkpoint(&damaged(feed::body(&file), &damage))))
+                drop(feed::checkpoint(&damaged(feed::body(&file), &damage)));
+                Ok(())
             })
             .unwrap();
     }
@@ -80,7 +81,10 @@ fn checkpoints_and_shards_that_are_damaged_behind_their_checksum() {
         .unwrap();
     let file = std::fs::read(folder.path().join("shard-1-of-1.state")).unwrap();
     runner
-        .run(&damage(), |damage| Ok(drop(feed::shard(&damaged(feed::body(&file), &damage)))))
+        .run(&damage(), |damage| {
+            drop(feed::shard(&damaged(feed::body(&file), &damage)));
+            Ok(())
+        })
         .unwrap();
 }
 
