@@ -12,7 +12,7 @@ use crate::object::interface::Space;
 use crate::object::store::StepHook;
 use crate::object::{MemoryCell, SimObject};
 use crate::registry::{Buffer, Tolerances};
-use crate::stepper::{Capabilities, Dynamics, Stats, Stepper};
+use crate::stepper::{COMPLEX_SLOTS, Capabilities, Dynamics, Stats, Stepper};
 
 pub(super) fn check_time(name: &str, time: f64) -> Result<()> {
     if time.is_finite() {
@@ -268,7 +268,10 @@ impl Engine {
         match (capabilities.is_second_order, capabilities.is_implicit) {
             (true, true) => self.system.second_order().map(drop),
             (true, false) => self.system.prepare_pairs(),
-            (false, true) => self.system.prepare_matrix().map(drop),
+            (false, true) => self
+                .system
+                .prepare_matrix()
+                .map(|matrix| matrix.make_slots(capabilities.complex_slots.min(COMPLEX_SLOTS))),
             (false, false) => Ok(()),
         }
     }

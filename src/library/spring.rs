@@ -79,12 +79,13 @@ impl SimObject for LinearSpring {
     #[inline]
     fn outputs(&self, at: &Point, out: &mut Outputs) {
         let span = at.get(self.pos_b) - at.get(self.pos_a);
-        let length = span.norm();
-        // The span is zero where the length is, and this keeps the force so without a branch.
-        let per_length = (length + 1e-150).recip();
-        let stretching = span.dot(&(at.get(self.vel_b) - at.get(self.vel_a))) * per_length;
-        let tension = self.stiffness * (length - self.relaxed_length) + self.damping * stretching;
-        let force = span * (tension * per_length);
+        // The division need not wait for the root. The span is zero where the length is, and the
+        // small term keeps the force so without a branch.
+        let square = span.norm_squared();
+        let (length, reach) = (square.sqrt(), span * (square + 1e-300).recip());
+        let parting = span.dot(&(at.get(self.vel_b) - at.get(self.vel_a)));
+        let force = reach
+            * (self.stiffness * length * (length - self.relaxed_length) + self.damping * parting);
         out.set(self.force_a, force);
         out.set(self.force_b, -force);
     }

@@ -161,7 +161,7 @@ impl Plan {
             rows: batch.force_rows.as_ref().unwrap_or(&batch.rows),
             row_len: batch.row_len(),
             out: &mut forces[batch.rates.clone()],
-            out_len: batch.interface.rate_len(),
+            out_len: batch.outline.rate_len,
             spill,
             frame: &batch.frame(faults, &self.nans),
             stores: &self.stores,
@@ -217,7 +217,7 @@ impl Plan {
                 rows: &batch.rows,
                 row_len: batch.row_len(),
                 out: &mut rates[batch.rates.clone()],
-                out_len: batch.interface.rate_len(),
+                out_len: batch.outline.rate_len,
                 spill,
                 frame: &batch.frame(faults, &self.nans),
                 stores: &self.stores,
@@ -252,14 +252,14 @@ impl Batch {
     #[inline(always)]
     fn compute_rates(&self, call: Call) -> bool {
         let Call { time, values, rows, row_len, out, out_len, spill, frame, stores } = call;
-        if self.interface.is_point_mass() {
+        if self.outline.is_point_mass {
             let call = Call { time, values, rows, row_len, out, out_len, spill, frame, stores };
             let states = &values[self.states.clone()];
             let masses = PointMasses { states, inverses: &self.inverse_masses };
             return self.store.ode_of_point_masses(call, masses);
         }
         self.store.ode(Call { time, values, rows, row_len, out, out_len, spill, frame, stores });
-        if !self.interface.pairs.is_empty() {
+        if self.outline.has_pairs {
             self.complete_pairs(rows[0] as usize, values, out, spill);
         }
         all_finite(out)

@@ -35,6 +35,8 @@ pub(crate) struct Batch {
     pub owners: Vec<u32>,
     pub first_cells: Vec<u32>,
     pub first_timers: Vec<u32>,
+    /// What an evaluation needs of the interface, without following pointers.
+    pub outline: Outline,
     pub states: Range<usize>,
     pub rates: Range<usize>,
     pub masses: Vec<f64>,
@@ -54,9 +56,28 @@ pub(crate) struct Batch {
     pub force_rows: Option<Vec<u32>>,
 }
 
+#[derive(Clone, Copy)]
+pub(crate) struct Outline {
+    pub row_len: usize,
+    pub rate_len: usize,
+    pub has_pairs: bool,
+    pub is_point_mass: bool,
+}
+
+impl Outline {
+    fn of(interface: &Interface) -> Self {
+        Self {
+            row_len: 2 + interface.inputs.len(),
+            rate_len: interface.rate_len(),
+            has_pairs: !interface.pairs.is_empty(),
+            is_point_mass: interface.is_point_mass(),
+        }
+    }
+}
+
 impl Batch {
     pub fn row_len(&self) -> usize {
-        2 + self.interface.inputs.len()
+        self.outline.row_len
     }
 
     pub fn row(&self, member: usize) -> &[u32] {
@@ -270,6 +291,7 @@ impl Model {
             rate_len += objects.len() * interface.rate_len();
             batches.push(Batch {
                 store,
+                outline: Outline::of(&interface),
                 owners: drafts().map(|draft| draft.id).collect(),
                 first_cells: drafts().map(|draft| draft.first_cell as u32).collect(),
                 first_timers: drafts().map(|draft| draft.first_timer as u32).collect(),

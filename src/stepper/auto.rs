@@ -2,10 +2,13 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Capabilities, ExplicitRk, NewtonSettings, Problem, Radau5, Stepper, Trial, Verdict};
+use super::{
+    Bdf, Capabilities, ExplicitRk, MatrixCost, NewtonSettings, Problem, Radau, Rodas, Stepper,
+    Trial, Verdict,
+};
 use crate::archive::Archive;
 use crate::error::{Number, Result};
-use crate::stepper::settings::serde_by_settings;
+use crate::stepper::settings::{OnlyNewton, serde_by_settings};
 
 /// Thresholds on the step size times the largest eigenvalue. The explicit method of order 5 is
 /// stable up to 3.3 on the real axis and less near the imaginary one, and that of order 8 up to 6.
@@ -14,65 +17,111 @@ const HELD_BACK_AT_HIGH_ORDER: f64 = 4.0;
 /// An implicit step costs several explicit ones, so it must be longer than this to pay.
 const WORTHWHILE: f64 = 6.0;
 
-/// The loosest relative tolerance at which order 8 pays.
+/// The loosest relative tolerances at which the high orders pay: in general, and for Radau where
+/// factors cost little.
 const TIGHT: f64 = 1e-5;
+const TIGHT_WITH_CHEAP_FACTORS: f64 = 1e-4;
 
 /// Tries between two looks at the stiffness. The interval doubles while nothing changes.
 const FIRST_INTERVAL: u32 = 12;
 const LONGEST_INTERVAL: u32 = 96;
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+enum Choice {
+    Dopri5,
+    Dop853,
+    Rodas,
+    Radau5,
+    Radau9,
+    Bdf,
+}
+
+impl Choice {
+    fn is_implicit(self) -> bool {
+        !matches!(self, Self::Dopri5 | Self::Dop853)
+    }
+}
+
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 struct Mode {
-    is_implicit: bool,
+    choice: Choice,
     /// The model is too large for a Jacobian.
     is_explicit_for_good: bool,
+    /// As it was at the last change to implicit steps.
+    cost: MatrixCost,
     interval: u32,
     countdown: u32,
     /// How long to stay explicit after the implicit method has not paid.
     patience: u32,
-    #[serde(default)]
-    is_high_order: bool,
     /// The size that the last try advised.
-    #[serde(default)]
     advice: f64,
     /// Since the last look: 1 for each retry, and 2 for each step that was cut short from outside.
-    #[serde(default)]
     hindrances: u32,
+    /// Each would make BDF start again from order 1.
+    has_jumps: bool,
 }
 
 impl Default for Mode {
     fn default() -> Self {
         let interval = FIRST_INTERVAL;
         Self {
-            is_implicit: false,
+            choice: Choice::Dopri5,
             is_explicit_for_good: false,
+            cost: MatrixCost::default(),
             interval,
             countdown: interval,
             patience: interval,
-            is_high_order: false,
             advice: 0.0,
             hindrances: 0,
+            has_jumps: false,
         }
     }
 }
 
 impl Mode {
-    /// Order 8 pays only in long steps, which edges and frequent targets do not allow.
-    fn suits_high_order(&self, problem: &Problem) -> bool {
-        let most = if self.is_high_order { 0.45 } else { 0.25 } * f64::from(self.interval);
-        problem.step.tolerances.relative() <= TIGHT && f64::from(self.hindrances) <= most
+    /// A high order pays only in long steps, which edges and frequent targets do not allow.
+    fn is_unhindered(&self) -> bool {
+        let is_high_order = matches!(self.choice, Choice::Dop853 | Choice::Radau9 | Choice::Bdf);
+        let most = if is_high_order { 0.45 } else { 0.25 } * f64::from(self.interval);
+        f64::from(self.hindrances) <= most
+    }
+
+    fn best_explicit(&self, problem: &Problem) -> Choice {
+        let is_tight = problem.step.tolerances.relative() <= TIGHT;
+        if is_tight && self.is_unhindered() { Choice::Dop853 } else { Choice::Dopri5 }
+    }
+
+    fn best_implicit(&self, problem: &mut Problem) -> Trial<Choice> {
+        let (tolerance, is_costly) =
+            (problem.step.tolerances.relative(), self.cost == MatrixCost::High);
+        let tight = if is_costly { TIGHT } else { TIGHT_WITH_CHEAP_FACTORS };
+        let may_take_bdf = is_costly && !self.has_jumps;
+        Ok(match self.cost {
+            MatrixCost::Slight if tolerance > tight => Choice::Rodas,
+            _ if may_take_bdf && problem.model.prepare_matrix()?.is_diffusive() => Choice::Bdf,
+            _ if tolerance <= tight && self.is_unhindered() => Choice::Radau9,
+            _ => Choice::Radau5,
+        })
     }
 }
 
-/// The default method. It starts with Dormand-Prince 5(4), changes to Radau IIA when stability
-/// limits the step, and changes back when that no longer pays. At tight tolerances its explicit
-/// steps are of order 8, as long as they are free to be long.
+/// The default method. It starts with Dormand-Prince 5(4), changes to an implicit method when
+/// stability limits the step, and changes back when that no longer pays.
 ///
-/// Until it first turns implicit, it stores no Jacobian, so that step allocates.
+/// | The steps are | It takes |
+/// |---|---|
+/// | Explicit | `dopri5`, or at tight tolerances `dop853` |
+/// | Implicit, at loose tolerances on a few states with Jacobian hooks | `rodas` |
+/// | Implicit, on a large model that only diffuses and never jumps | `bdf` |
+/// | Implicit otherwise | `radau5`, or at tight tolerances `radau9` |
+///
+/// Its first step with each implicit method allocates.
 #[derive(Clone, Debug)]
 pub struct Auto {
     explicit: ExplicitRk,
-    implicit: Radau5,
+    radau: Radau,
+    rodas: Rodas,
+    bdf: Option<Box<Bdf>>,
     mode: Mode,
     probe: [Vec<f64>; 2],
 }
@@ -88,7 +137,9 @@ impl Auto {
     pub fn new() -> Self {
         Self {
             explicit: ExplicitRk::dopri5().unwatched(),
-            implicit: Radau5::new(),
+            radau: Radau::radau5(),
+            rodas: Rodas::new(),
+            bdf: None,
             mode: Mode::default(),
             probe: Default::default(),
         }
@@ -97,39 +148,83 @@ impl Auto {
     /// Changes the settings of Newton's method in the implicit steps.
     #[must_use]
     pub fn with_newton(self, settings: NewtonSettings) -> Self {
-        Self { implicit: self.implicit.with_newton(settings), ..self }
+        Self { radau: self.radau.with_newton(settings), bdf: None, ..self }
     }
 
     /// Whether the last step was implicit.
     pub fn is_implicit(&self) -> bool {
-        self.mode.is_implicit
+        self.mode.choice.is_implicit()
+    }
+
+    /// The name of the method that took the last step.
+    pub fn method_in_use(&self) -> &'static str {
+        match self.mode.choice {
+            Choice::Dopri5 => "dopri5",
+            Choice::Dop853 => "dop853",
+            Choice::Rodas => "rodas",
+            Choice::Radau5 => "radau5",
+            Choice::Radau9 => "radau9",
+            Choice::Bdf => "bdf",
+        }
     }
 
     fn active(&mut self) -> &mut dyn Stepper {
-        if self.mode.is_implicit { &mut self.implicit } else { &mut self.explicit }
+        match self.mode.choice {
+            Choice::Dopri5 | Choice::Dop853 => &mut self.explicit,
+            Choice::Radau5 | Choice::Radau9 => &mut self.radau,
+            Choice::Rodas => &mut self.rodas,
+            Choice::Bdf => {
+                let make = || Box::new(Bdf::new().with_newton(self.radau.newton_settings()));
+                &mut **self.bdf.get_or_insert_with(make)
+            }
+        }
     }
 
     fn restart_active(&mut self, problem: &Problem) {
-        let method = if self.mode.is_high_order { ExplicitRk::dop853 } else { ExplicitRk::dopri5 };
-        self.explicit.adopt(method());
+        match self.mode.choice {
+            Choice::Dopri5 => self.explicit.adopt(ExplicitRk::dopri5()),
+            Choice::Dop853 => self.explicit.adopt(ExplicitRk::dop853()),
+            choice => self.radau.set_high_order(choice == Choice::Radau9),
+        }
         self.active().restart(problem);
     }
 
+    /// Whether to go from explicit steps to implicit ones, or back.
+    fn changes_kind(&mut self, problem: &mut Problem, is_forced: bool) -> Trial<bool> {
+        let ([direction, image], mode) = (&mut self.probe, &mut self.mode);
+        let changes =
+            problem.stiffness(direction, image)?.is_some_and(|stiffness| match mode.choice {
+                Choice::Dopri5 => stiffness > HELD_BACK,
+                Choice::Dop853 => stiffness > HELD_BACK_AT_HIGH_ORDER,
+                _ => stiffness < if is_forced { 0.5 * HELD_BACK } else { WORTHWHILE },
+            });
+        if !changes || mode.choice.is_implicit() {
+            return Ok(changes);
+        }
+        if let Err(error) = problem.model.prepare_matrix() {
+            log::warn!("the model is stiff, but `auto` must stay explicit: {error}");
+            mode.is_explicit_for_good = true;
+            return Ok(false);
+        }
+        if !is_forced {
+            problem.update_jacobian()?;
+            mode.cost = problem.model.matrix_cost();
+        }
+        Ok(true)
+    }
+
     fn reconsider(&mut self, problem: &mut Problem) -> Trial<()> {
-        let [direction, image] = &mut self.probe;
-        let (stiffness, mode) = (problem.stiffness(direction, image)?, &mut self.mode);
         // A step that cannot shrink must be stable; one that adapts need only pay.
         let is_forced = !problem.is_adaptive() || problem.step.is_shortest;
-        let changes = stiffness.is_some_and(|stiffness| match mode.is_implicit {
-            true => stiffness < if is_forced { 0.5 * HELD_BACK } else { WORTHWHILE },
-            false if mode.is_high_order => stiffness > HELD_BACK_AT_HIGH_ORDER,
-            false => stiffness > HELD_BACK,
-        });
-        let is_high_order =
-            !is_forced && changes == mode.is_implicit && mode.suits_high_order(problem);
-        let changes_order =
-            std::mem::replace(&mut mode.is_high_order, is_high_order) != is_high_order;
-        mode.interval = match (changes, mode.is_implicit) {
+        let (was_implicit, changes) = (self.is_implicit(), self.changes_kind(problem, is_forced)?);
+        let mode = &mut self.mode;
+        let choice = match (was_implicit != changes, is_forced) {
+            (false, true) => Choice::Dopri5,
+            (false, false) => mode.best_explicit(problem),
+            (true, true) => Choice::Radau5,
+            (true, false) => mode.best_implicit(problem)?,
+        };
+        mode.interval = match (changes, was_implicit) {
             (false, _) => (2 * mode.interval).min(LONGEST_INTERVAL.max(mode.patience)),
             (true, false) => FIRST_INTERVAL,
             (true, true) => {
@@ -140,28 +235,24 @@ impl Auto {
             }
         };
         (mode.countdown, mode.hindrances) = (mode.interval, 0);
-        if !changes && !changes_order {
-            return Ok(());
+        if std::mem::replace(&mut mode.choice, choice) != choice {
+            self.restart_active(problem);
+            log::debug!(
+                "at t = {} `auto` changes to `{}`",
+                Number(problem.time()),
+                self.method_in_use()
+            );
         }
-        if changes && let Err(error) = problem.model.prepare_matrix() {
-            log::warn!("the model is stiff, but `auto` must stay explicit: {error}");
-            mode.is_explicit_for_good = true;
-        }
-        mode.is_implicit ^= changes && !mode.is_explicit_for_good;
-        self.restart_active(problem);
-        log::debug!(
-            "at t = {} `auto` changes to `{}`",
-            Number(problem.time()),
-            self.active().name()
-        );
         Ok(())
     }
 }
 
-serde_by_settings!(Auto, Radau5, |auto| auto.implicit.unused(), |implicit| Ok(Self {
-    implicit,
-    ..Self::new()
-}));
+serde_by_settings!(
+    Auto,
+    OnlyNewton,
+    |auto| OnlyNewton { newton: auto.radau.newton_settings() },
+    |settings| Ok(Self::new().with_newton(settings.newton))
+);
 
 impl Stepper for Auto {
     fn name(&self) -> &str {
@@ -176,8 +267,15 @@ impl Stepper for Auto {
         // A jump seldom changes the stiffness, and frequent ones would keep it from being found.
         if problem.step.stats.steps == 0 {
             self.mode = Mode::default();
+        } else {
+            self.mode.has_jumps = true;
         }
-        self.mode.is_high_order &= problem.is_adaptive();
+        self.mode.choice = match self.mode.choice {
+            Choice::Dop853 if !problem.is_adaptive() => Choice::Dopri5,
+            Choice::Radau9 | Choice::Rodas if !problem.is_adaptive() => Choice::Radau5,
+            Choice::Bdf => Choice::Radau5,
+            choice => choice,
+        };
         problem.size_buffers(&mut self.probe);
         if problem.is_adaptive() {
             // The higher order needs the most buffers, and a change to it must not allocate.
@@ -193,7 +291,7 @@ impl Stepper for Auto {
         let hindrance = if problem.is_retry() { 1 } else { 2 * u32::from(is_cut_short) };
         self.mode.hindrances = self.mode.hindrances.saturating_add(hindrance);
         let cannot_wait =
-            !self.mode.is_implicit && (!problem.is_adaptive() || problem.step.is_shortest);
+            !self.is_implicit() && (!problem.is_adaptive() || problem.step.is_shortest);
         if (self.mode.countdown == 0 || cannot_wait) && !self.mode.is_explicit_for_good {
             self.reconsider(problem)?;
         }
@@ -211,8 +309,12 @@ impl Stepper for Auto {
     }
 
     fn save(&self) -> Result<Archive> {
-        let active =
-            if self.mode.is_implicit { self.implicit.save() } else { self.explicit.save() };
+        let active = match (self.mode.choice, &self.bdf) {
+            (Choice::Dopri5 | Choice::Dop853, _) => self.explicit.save(),
+            (Choice::Rodas, _) => self.rodas.save(),
+            (Choice::Bdf, Some(bdf)) => bdf.save(),
+            _ => self.radau.save(),
+        };
         Archive::new(&(self.mode, active?))
     }
 

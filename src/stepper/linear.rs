@@ -3,6 +3,8 @@
 use super::{Cause, JacobianRequest, Problem, Trial};
 use crate::linalg::Complex;
 
+pub(crate) const COMPLEX_SLOTS: usize = 8;
+
 impl Problem<'_> {
     /// Evaluates the Jacobian J at the start of the step. After a setback the old one stays.
     pub fn update_jacobian(&mut self) -> Trial<()> {
@@ -46,17 +48,26 @@ impl Problem<'_> {
         Ok(())
     }
 
-    /// Factors for a complex shift. The real factors stay as they are.
-    pub fn factor_complex(&mut self, real: f64, imaginary: f64) -> Trial<()> {
+    /// Factors for a complex shift. The real factors stay as they are, and so do those in other
+    /// slots, which a method with several such shifts numbers from 0 to at most 7.
+    pub fn factor_complex(&mut self, slot: usize, real: f64, imaginary: f64) -> Trial<()> {
+        assert!(slot < COMPLEX_SLOTS, "there is no slot {slot} for complex factors");
         self.step.stats.complex_factorizations += 1;
-        let factored = self.model.prepare_matrix()?.factor_complex(Complex::new(real, imaginary));
+        let factored =
+            self.model.prepare_matrix()?.factor_complex(slot, Complex::new(real, imaginary));
         factored.map_err(|rate| Cause::Singular { rate }.into())
     }
 
-    /// As [`solve`](Self::solve), with the complex factors.
-    pub fn solve_complex(&mut self, real: &mut [f64], imaginary: &mut [f64]) -> Trial<()> {
+    /// As [`solve`](Self::solve), with the complex factors in a slot.
+    pub fn solve_complex(
+        &mut self,
+        slot: usize,
+        real: &mut [f64],
+        imaginary: &mut [f64],
+    ) -> Trial<()> {
+        assert!(slot < COMPLEX_SLOTS, "there is no slot {slot} for complex factors");
         self.step.stats.complex_solves += 1;
-        self.model.prepare_matrix()?.solve_complex(real, imaginary);
+        self.model.prepare_matrix()?.solve_complex(slot, real, imaginary);
         Ok(())
     }
 

@@ -1,7 +1,7 @@
 //! Steppers by name.
 
 use super::{
-    Auto, Bdf, DiagonallyImplicit, ExplicitRk, Hht, Linearized, Radau5, Rodas, Splitting, Stepper,
+    Auto, Bdf, DiagonallyImplicit, ExplicitRk, Hht, Linearized, Radau, Rodas, Splitting, Stepper,
     StochasticRk,
 };
 use crate::error::{Error, Result};
@@ -20,7 +20,8 @@ const METHODS: &[Method] = &[
     ("implicit-euler", || DiagonallyImplicit::euler().into()),
     ("trapezoidal", || DiagonallyImplicit::trapezoidal().into()),
     ("esdirk", || DiagonallyImplicit::esdirk().into()),
-    ("radau5", || Radau5::new().into()),
+    ("radau5", || Radau::radau5().into()),
+    ("radau9", || Radau::radau9().into()),
     ("rodas", || Rodas::new().into()),
     ("bdf", || Bdf::new().into()),
     ("hht", || Hht::new().into()),

@@ -22,8 +22,9 @@ pub use auto::Auto;
 pub(crate) use dynamics::{Cause, Dynamics, JacobianRequest, MatrixCost, SecondOrderDynamics};
 pub use dynamics::{PairScalar, Setback, Trial};
 pub use explicit::{ExplicitRk, Tableau};
-pub use implicit::{Bdf, DiagonallyImplicit, JacobianUpdate, NewtonSettings, Radau5, Rodas};
+pub use implicit::{Bdf, DiagonallyImplicit, JacobianUpdate, NewtonSettings, Radau, Rodas};
 pub(crate) use integration::Integration;
+pub(crate) use linear::COMPLEX_SLOTS;
 pub(crate) use methods::{OwnMethod, named_among};
 pub use methods::{method_names, named};
 pub use problem::Problem;
@@ -164,6 +165,8 @@ pub struct Capabilities {
     pub is_multistep: bool,
     /// It solves with the Jacobian, whose storage the engine prepares at set-up.
     pub is_implicit: bool,
+    /// How many slots of complex factors the engine prepares with that.
+    pub complex_slots: usize,
     /// It tells positions from velocities, through [`Problem::pairs`] or [`SecondOrder`].
     pub is_second_order: bool,
     /// It keeps constraints by itself, so the engine does not project its steps onto them.
@@ -183,6 +186,7 @@ impl Capabilities {
             is_adaptive: false,
             is_multistep: false,
             is_implicit: false,
+            complex_slots: 0,
             is_second_order: false,
             keeps_constraints: false,
             noise: None,
@@ -230,6 +234,12 @@ impl Capabilities {
     #[must_use]
     pub const fn implicit(self) -> Self {
         Self { is_implicit: true, ..self }
+    }
+
+    /// It solves with this many complex shifts too.
+    #[must_use]
+    pub const fn with_complex_slots(self, complex_slots: usize) -> Self {
+        Self { complex_slots, ..self.implicit() }
     }
 }
 

@@ -14,7 +14,7 @@ use crate::linalg::{Sum, all_finite};
 ///
 /// # Panics
 ///
-/// If a vector passed in has another length than `dimension`.
+/// If a vector passed in has another length than `dimension`, or a slot does not exist.
 pub struct Problem<'a> {
     pub(super) step: &'a mut Integration,
     pub(super) model: &'a mut dyn Dynamics,

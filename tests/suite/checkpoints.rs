@@ -218,7 +218,8 @@ fn steppers_serialise_as_their_settings() -> Result<()> {
     }
     let newton = stepper::NewtonSettings::default().with_max_iterations(3);
     round_trip(stepper::Auto::new().with_newton(newton), "auto");
-    round_trip(stepper::Radau5::new().with_newton(newton), "radau5");
+    round_trip(stepper::Radau::radau5().with_newton(newton), "radau5");
+    round_trip(stepper::Radau::radau9(), "radau5");
     round_trip(stepper::Bdf::new().with_max_order(2)?, "bdf");
     round_trip(stepper::DiagonallyImplicit::esdirk().with_newton(newton), "esdirk");
     round_trip(stepper::Hht::new().with_max_iterations(9), "hht");

@@ -98,8 +98,8 @@ fn assert_orders(times: fn(f64) -> OutputTimes, order: fn(Method) -> u32) {
     for (method, case) in methods().flat_map(|method| CASES.iter().map(move |case| (method, case)))
     {
         // Short enough for the leading term to rule, and long enough to stay above rounding.
-        let coarse =
-            END / [0.0, 512.0, 256.0, 128.0, 64.0, 64.0, 0.0, 0.0, 16.0][method.order as usize];
+        let coarse = END
+            / [0.0, 512.0, 256.0, 128.0, 64.0, 64.0, 32.0, 0.0, 16.0, 7.0][order(method) as usize];
         let [long, short] = [coarse, coarse / 2.0].map(|step| {
             let engine =
                 method.on((case.model)()).step(step).tolerances(1e-13, 1e-13).build().unwrap();
@@ -121,8 +121,10 @@ fn steps_converge_at_the_stated_order() {
 
 #[test]
 fn dense_output_converges_at_the_stated_order() {
-    // Radau's collocation polynomial is a cubic.
-    let order = |method: Method| if method.name == "radau5" { 4 } else { method.order };
+    // Radau's collocation polynomial has the degree of its number of stages.
+    let order = |method: Method| {
+        if method.name.starts_with("radau") { (method.order + 3) / 2 } else { method.order }
+    };
     assert_orders(|step| OutputTimes::every(step / 7.0), order);
 }
 

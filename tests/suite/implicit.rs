@@ -2,22 +2,25 @@
 
 use std::cell::RefCell;
 
-use simobject::library::{LinearSpring, LinearSpringParams, Mass, MassParams};
+use simobject::library::{
+    LinearSpring, LinearSpringParams, LowPass, LowPassParams, Mass, MassParams,
+};
 use simobject::prelude::*;
 use simobject::stepper::{
-    Auto, Bdf, DiagonallyImplicit, JacobianUpdate, NewtonSettings, Radau5, Stepper,
+    Auto, Bdf, DiagonallyImplicit, JacobianUpdate, NewtonSettings, Radau, Stepper,
 };
 
 use crate::stiff_problems::{medakzo, rober, vdpol};
 use crate::support::*;
 
 /// Each stepper that iterates, and how many systems it solves in a step.
-fn newton_steppers(settings: NewtonSettings) -> [(Box<dyn Stepper>, u64); 5] {
+fn newton_steppers(settings: NewtonSettings) -> [(Box<dyn Stepper>, u64); 6] {
     [
         (DiagonallyImplicit::euler().with_newton(settings).into(), 1),
         (DiagonallyImplicit::trapezoidal().with_newton(settings).into(), 1),
         (DiagonallyImplicit::esdirk().with_newton(settings).into(), 5),
-        (Radau5::new().with_newton(settings).into(), 1),
+        (Radau::radau5().with_newton(settings).into(), 1),
+        (Radau::radau9().with_newton(settings).into(), 1),
         (Bdf::new().with_newton(settings).into(), 1),
     ]
 }
@@ -110,7 +113,7 @@ fn each_strategy_evaluates_the_jacobian_when_it_says() {
 
 #[test]
 fn a_stiff_decay_is_stable_at_a_long_fixed_step_also_between_steps() {
-    for method in ["implicit-euler", "esdirk", "radau5", "rodas", "bdf", "auto"] {
+    for method in ["implicit-euler", "esdirk", "radau5", "radau9", "rodas", "bdf", "auto"] {
         let model = ode(&[2.0], |t, y, dy| dy[0] = -1e9 * (y[0] - t.cos()) - t.sin());
         let mut engine = Engine::builder(model).method(method).step(0.1).build().unwrap();
         let recording = engine.observe(OutputTimes::every(0.013), Recording::new()).unwrap();
@@ -154,6 +157,64 @@ fn auto_turns_implicit_and_back_with_the_stiffness() {
         assert_close(y(&engine), &[(3.0 * time).sin()], 1e-6, time);
     }
     assert!(engine.stats().steps < 2000, "{engine:?}");
+}
+
+#[test]
+fn auto_chooses_its_implicit_method_by_the_model_and_resumes_each_to_the_same_bits() -> Result<()> {
+    // The slowest mode of a rod of 60 nodes, which is an eigenvector of the second difference.
+    const NODES: usize = 60;
+    let angle = std::f64::consts::PI / (NODES + 1) as f64;
+    let mode: Vec<f64> = (1..=NODES).map(|node| (angle * node as f64).sin()).collect();
+    let conduction = 1.0 / (2.0 - 2.0 * angle.cos());
+    let bend = move |y: &[f64], node: usize| {
+        let at = |node: usize| y.get(node).copied().unwrap_or(0.0);
+        conduction * (at(node.wrapping_sub(1)) - 2.0 * y[node] + at(node + 1))
+    };
+    let heat = || ode(&mode, move |_, y, dy| (0..NODES).for_each(|node| dy[node] = bend(y, node)));
+    // Each mode has x'' + 2 k x' + k x = 0, with k = 1 for this one.
+    let string = || {
+        ode(&[mode.clone(), vec![0.0; NODES]].concat(), move |_, y, dy| {
+            let (x, v) = y.split_at(NODES);
+            dy[..NODES].copy_from_slice(v);
+            (0..NODES).for_each(|node| dy[NODES + node] = bend(x, node) + 2.0 * bend(v, node));
+        })
+    };
+    // Stock objects have hooks for every block.
+    let filters = || {
+        let mut model = Model::new();
+        model.add::<LowPass>("ode", LowPassParams::new(1.0)).unwrap();
+        model.add::<LowPass>("fast", LowPassParams::new(1e4)).unwrap();
+        model.set_input("ode.In", &[0.0]).unwrap();
+        model.set_initial("ode.Out", &[1.0]).unwrap();
+        model.connect("ode.Out", "fast.In").unwrap();
+        model
+    };
+    let (cooled, swung) = ((-2.0_f64).exp() * mode[0], 3.0 * (-2.0_f64).exp() * mode[0]);
+    let cases: [(&dyn Fn() -> Model, f64, f64, &str, f64); 5] = [
+        (&heat, 2.0, 1e-6, "bdf", cooled),
+        (&string, 2.0, 1e-4, "radau5", swung),
+        (&string, 2.0, 1e-8, "radau9", swung),
+        (&filters, 2.0, 1e-3, "rodas", (-2.0_f64).exp()),
+        (&|| rober().model(), 40.0, 1e-8, "radau9", 0.7158270687),
+    ];
+    for (model, end, tolerance, method, exact) in cases {
+        let build = || Engine::builder(model()).tolerances(tolerance, 1e-4 * tolerance).build();
+        let (mut engine, mut resumed) = (build()?, build()?);
+        while engine.stepper::<Auto>().unwrap().method_in_use() != method {
+            assert_eq!(
+                engine.advance_within(end, Budget::new().steps(2))?,
+                Outcome::BudgetSpent,
+                "{method} at {tolerance}"
+            );
+        }
+        resumed.restore(&engine.checkpoint()?)?;
+        engine.advance_to(end)?;
+        resumed.advance_to(end)?;
+        assert_eq!(fingerprint(&engine), fingerprint(&resumed), "{method}");
+        let first = engine.read(engine.signals().states("ode")?[0])?[0];
+        assert_close(&[first / exact], &[1.0], 50.0 * tolerance, method);
+    }
+    Ok(())
 }
 
 #[test]
@@ -290,7 +351,7 @@ fn a_stiff_chain_takes_linear_memory_and_its_steps_allocate_nothing() {
         });
         counts.bytes_max as f64 / masses as f64
     };
-    for method in ["bdf", "radau5", "rodas"] {
+    for method in ["bdf", "radau5", "radau9", "rodas"] {
         let (small, large) = (memory_per_mass(128, method), memory_per_mass(4096, method));
         assert!(large < 1.2 * small, "{method}: {small} and {large} bytes a mass");
     }

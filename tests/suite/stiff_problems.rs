@@ -316,7 +316,7 @@ fn snapshot(name: &str, lines: impl Iterator<Item = String>) {
 }
 
 fn to_five_digits(problem: Problem) {
-    let methods = ["esdirk", "radau5", "rodas", "bdf", "auto"].into_iter();
+    let methods = ["esdirk", "radau5", "radau9", "rodas", "bdf", "auto"].into_iter();
     let runs = methods
         .flat_map(|method| [(method, JacobianPolicy::Hybrid), (method, JacobianPolicy::Numeric)]);
     snapshot(problem.name, runs.map(|(method, policy)| problem.solve(method, policy, 5.0)));
@@ -346,7 +346,7 @@ fn medakzo_to_five_digits() {
 fn ringmod_to_three_and_a_half_digits() {
     snapshot(
         "ringmod",
-        ["radau5", "bdf"]
+        ["radau5", "radau9", "bdf"]
             .into_iter()
             .map(|method| ringmod().solve(method, JacobianPolicy::Numeric, 3.5)),
     );

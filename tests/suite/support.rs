@@ -87,6 +87,7 @@ pub fn methods() -> impl Iterator<Item = Method> {
             "rk4" | "esdirk" => 4,
             "auto" | "rkf45" | "dopri5" | "radau5" | "rodas" | "bdf" => 5,
             "rkf78" | "dop853" => 8,
+            "radau9" => 9,
             other => panic!("add the order of `{other}` here"),
         };
         Method { name, order }

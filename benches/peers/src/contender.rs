@@ -33,17 +33,19 @@ impl Solver {
     fn methods(self, workload: Workload) -> &'static [&'static str] {
         use Workload::*;
         match (self, workload) {
-            (Self::Ours, Rober | Hires | Vdpol) => &["rodas", "radau5", "bdf", "esdirk", "auto"],
+            (Self::Ours, Rober | Hires | Vdpol) => {
+                &["rodas", "radau5", "radau9", "bdf", "esdirk", "auto"]
+            }
             (Self::Ours, Plei) => &["dop853", "rkf78", "dopri5", "rkf45", "auto"],
-            (Self::Ours, Brusselator) => &["bdf", "radau5", "esdirk", "rodas", "auto"],
+            (Self::Ours, Brusselator) => &["bdf", "radau5", "radau9", "esdirk", "rodas", "auto"],
             (Self::Ours, SoftChain) => {
-                &["dopri5", "dop853", "rkf45", "rkf78", "radau5", "rodas", "bdf", "auto"]
+                &["dopri5", "dop853", "rkf45", "rkf78", "radau5", "radau9", "rodas", "bdf", "auto"]
             }
             (Self::Ours, StiffChain) => {
-                &["radau5", "rodas", "esdirk", "bdf", "hht", "dopri5", "rkf45", "auto"]
+                &["radau5", "radau9", "rodas", "esdirk", "bdf", "hht", "dopri5", "rkf45", "auto"]
             }
-            (Self::Ours, Net) => &["radau5", "rodas", "esdirk", "bdf", "hht", "auto"],
-            (Self::NoHooks, StiffChain | Net) => &["radau5", "rodas", "esdirk", "bdf"],
+            (Self::Ours, Net) => &["radau5", "radau9", "rodas", "esdirk", "bdf", "hht", "auto"],
+            (Self::NoHooks, StiffChain | Net) => &["radau5", "radau9", "rodas", "esdirk", "bdf"],
             (Self::Ours | Self::Chrono, Links10 | Links100 | Links1000) => {
                 &["hht-automatic", "hht-every-step"]
             }

@@ -41,7 +41,7 @@ struct Matrices {
 pub(crate) struct Shifted {
     matrices: Matrices,
     real: Factors<f64>,
-    complex: Option<Factors<Complex>>,
+    complex: Vec<Factors<Complex>>,
 }
 
 impl Shifted {
@@ -91,12 +91,7 @@ impl Shifted {
             kept,
         };
         let real = Factors::new(Lu::new(&matrices.columns), &matrices);
-        let mut shifted = Self { matrices, real, complex: None };
-        // Sparse factors allocate when they first pivot anyway.
-        if matches!(shifted.real.lu, Lu::Dense(_)) {
-            shifted.complex_factors();
-        }
-        shifted
+        Self { matrices, real, complex: Vec::new() }
     }
 
     /// Takes the entries of J and M, in the order of their patterns.
@@ -134,8 +129,8 @@ impl Shifted {
         reduced.iter().zip(kept).for_each(|(&value, &unknown)| vector[unknown as usize] = value);
     }
 
-    pub fn factor_complex(&mut self, shift: Complex) -> Result<(), usize> {
-        let (matrices, factors) = self.complex_factors();
+    pub fn factor_complex(&mut self, slot: usize, shift: Complex) -> Result<(), usize> {
+        let (matrices, factors) = self.complex_factors(slot);
         factors.factor(matrices, shift)
     }
 
@@ -152,8 +147,8 @@ impl Shifted {
         );
     }
 
-    pub fn solve_complex(&mut self, real: &mut [f64], imaginary: &mut [f64]) {
-        let (matrices, factors) = self.complex_factors();
+    pub fn solve_complex(&mut self, slot: usize, real: &mut [f64], imaginary: &mut [f64]) {
+        let (matrices, factors) = self.complex_factors(slot);
         if matrices.is_plain() {
             for ((value, &re), &im) in factors.reduced.iter_mut().zip(&*real).zip(&*imaginary) {
                 *value = Complex::new(re, im);
@@ -179,17 +174,44 @@ impl Shifted {
         self.matrices.kept.len() > 50 && !matches!(self.real.lu, Lu::Sparse(_, None))
     }
 
+    /// Whether J is like that of diffusion, whose fast modes decay without swinging. Two unknowns
+    /// swing, at about the root of the product of their entries, if those have opposite signs.
+    pub fn is_diffusive(&self) -> bool {
+        let Matrices { columns, parts, .. } = &self.matrices;
+        let entry = |column: usize, row: u32| {
+            let within = columns[column].binary_search(&row);
+            within.map_or(0.0, |within| parts[columns.range(column).start + within][1])
+        };
+        let (mut decay, mut squared_swing) = (0.0_f64, 0.0_f64);
+        for column in 0..columns.len() {
+            decay = decay.max(-entry(column, column as u32));
+            for (&row, part) in columns[column].iter().zip(&parts[columns.range(column)]) {
+                squared_swing = squared_swing.max(-part[1] * entry(row as usize, column as u32));
+            }
+        }
+        self.matrices.is_plain() && squared_swing.sqrt() < 0.01 * decay
+    }
+
     pub fn forget_pivots(&mut self) {
         self.real.lu.forget_pivots();
         self.complex.iter_mut().for_each(|factors| factors.lu.forget_pivots());
     }
 
-    fn complex_factors(&mut self) -> (&Matrices, &mut Factors<Complex>) {
+    #[inline]
+    fn complex_factors(&mut self, slot: usize) -> (&Matrices, &mut Factors<Complex>) {
+        if slot >= self.complex.len() {
+            self.make_slots(slot + 1);
+        }
+        (&self.matrices, &mut self.complex[slot])
+    }
+
+    /// Makes room for at least this many complex factors.
+    #[cold]
+    pub fn make_slots(&mut self, count: usize) {
         let Self { matrices, real, complex } = self;
-        (
-            matrices,
-            complex.get_or_insert_with(|| Factors::new(real.lu.twin(&matrices.columns), matrices)),
-        )
+        complex.resize_with(count.max(complex.len()), || {
+            Factors::new(real.lu.twin(&matrices.columns), matrices)
+        });
     }
 }
 

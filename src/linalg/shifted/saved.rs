@@ -19,7 +19,7 @@ pub(crate) struct SavedMatrix {
     parts: Vec<[f64; 3]>,
     products: Vec<f64>,
     real: SavedFactors<f64>,
-    complex: Option<SavedFactors<Complex>>,
+    complex: Vec<SavedFactors<Complex>>,
 }
 
 impl<T: Scalar> Factors<T> {
@@ -43,7 +43,7 @@ impl Shifted {
             parts: parts.clone(),
             products: [mass.save(), coupling.save()].concat(),
             real: self.real.save(),
-            complex: self.complex.as_ref().map(Factors::save),
+            complex: self.complex.iter().map(Factors::save).collect(),
         }
     }
 
@@ -59,8 +59,8 @@ impl Shifted {
         mass.restore(of_mass);
         coupling.restore(of_coupling);
         self.real.restore(&self.matrices, &saved.real)
-            && saved.complex.as_ref().is_none_or(|saved| {
-                let (matrices, factors) = self.complex_factors();
+            && saved.complex.iter().enumerate().all(|(slot, saved)| {
+                let (matrices, factors) = self.complex_factors(slot);
                 factors.restore(matrices, saved)
             })
     }

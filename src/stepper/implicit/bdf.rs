@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::DiagonallyImplicit;
 use super::differences::{Differences, HIGHEST_ORDER};
-use super::newton::{Newton, NewtonSettings, Progress};
+use super::newton::{MOST_ITERATIONS, Newton, NewtonSettings, Progress};
 use crate::archive::Archive;
 use crate::error::Result;
 use crate::linalg::{Sum, clear};
@@ -108,7 +108,7 @@ impl Bdf {
         clear(&mut self.correction);
         let is_free = problem.model.constraint_rows() == 0;
         let tolerance = if is_free { NEWTON_TOLERANCE } else { CONSTRAINED_NEWTON_TOLERANCE };
-        self.newton.begin_solve();
+        self.newton.begin_solve(MOST_ITERATIONS);
         loop {
             self.newton.before_iteration(problem, (1.0, &self.displacement), |problem| {
                 problem.factor(shift)

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::dirk_tableau::{self, DirkTableau, Estimate};
-use super::newton::{Newton, NewtonSettings, Progress};
+use super::newton::{MOST_ITERATIONS, Newton, NewtonSettings, Progress};
 use crate::archive::Archive;
 use crate::error::Result;
 use crate::linalg::Sum;
@@ -94,7 +94,7 @@ impl DiagonallyImplicit {
             Sum { scale: 1.0, terms: terms.as_slice(), vectors: earlier }.write(displacement);
         }
 
-        self.newton.begin_solve();
+        self.newton.begin_solve(MOST_ITERATIONS);
         loop {
             let iterate = (stage.fraction, displacement.as_slice());
             self.newton.before_iteration(problem, iterate, |problem| problem.factor(shift))?;

@@ -11,5 +11,5 @@ mod rodas;
 pub use bdf::Bdf;
 pub use dirk::DiagonallyImplicit;
 pub use newton::{JacobianUpdate, NewtonSettings};
-pub use radau::Radau5;
+pub use radau::Radau;
 pub use rodas::Rodas;

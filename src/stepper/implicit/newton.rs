@@ -5,6 +5,9 @@ use serde::{Deserialize, Serialize};
 use crate::error::Number;
 use crate::stepper::{Cause, MatrixCost, Problem, Trial, Verdict};
 
+/// What most methods allow for one system of equations.
+pub(super) const MOST_ITERATIONS: u32 = 7;
+
 /// When an implicit method evaluates the Jacobian anew.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
@@ -24,7 +27,7 @@ pub enum JacobianUpdate {
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct NewtonSettings {
-    max_iterations: u32,
+    max_iterations: Option<u32>,
     jacobian_update: JacobianUpdate,
     step_control: bool,
     accept_terminated: bool,
@@ -33,7 +36,7 @@ pub struct NewtonSettings {
 impl Default for NewtonSettings {
     fn default() -> Self {
         Self {
-            max_iterations: 7,
+            max_iterations: None,
             jacobian_update: JacobianUpdate::default(),
             step_control: true,
             accept_terminated: true,
@@ -42,10 +45,11 @@ impl Default for NewtonSettings {
 }
 
 impl NewtonSettings {
-    /// The most iterations for one system of equations: 7 by default, and at least 1.
+    /// The most iterations for one system of equations: at least 1, and by default 7, or 12 for
+    /// `radau9`.
     #[must_use]
     pub fn with_max_iterations(self, max_iterations: u32) -> Self {
-        Self { max_iterations, ..self }
+        Self { max_iterations: Some(max_iterations), ..self }
     }
 
     /// When the Jacobian is evaluated anew.
@@ -97,6 +101,8 @@ pub(super) struct Newton {
     pub settings: NewtonSettings,
     pub history: History,
     iteration: u32,
+    usual_limit: u32,
+    last_ratio: f64,
     last_norm: f64,
 }
 
@@ -144,8 +150,9 @@ impl Newton {
         Ok(())
     }
 
-    pub fn begin_solve(&mut self) {
-        self.iteration = 0;
+    /// `usual_limit` bounds the iterations, unless the user has set another limit.
+    pub fn begin_solve(&mut self, usual_limit: u32) {
+        (self.iteration, self.usual_limit) = (0, usual_limit);
     }
 
     /// Renews the matrix at the present iterate, if the strategy says so.
@@ -179,8 +186,11 @@ impl Newton {
         let contraction = match (self.iteration, self.history.contraction) {
             // What an earlier solve measured is trusted less each time, until it is measured again.
             (1, old) => old.map_or(0.9, |old| old.max(1e-8).powf(0.8)),
-            _ => norm / previous,
+            (2, _) => norm / previous,
+            // The updates of a swinging error shrink by turns much and little.
+            _ => (self.last_ratio * norm / previous).sqrt(),
         };
+        self.last_ratio = norm / previous;
         self.history.contraction = Some(contraction.min(0.9));
         let left = norm * contraction / (1.0 - contraction);
         let has_converged = norm == 0.0 || (contraction < 1.0 && left <= tolerance);
@@ -190,12 +200,14 @@ impl Newton {
                 MatrixCost::Slight => {
                     self.iteration > 1 && contraction > (0.2 * tolerance).max(1e-3)
                 }
-                MatrixCost::Moderate | MatrixCost::High => self.iteration > 2 && contraction > 0.1,
+                MatrixCost::Moderate => self.iteration > 2 && contraction > 0.1,
+                MatrixCost::High => self.iteration > self.usual_limit / 2 && contraction > 0.2,
             };
             return Ok(Progress::Converged);
         }
-        let remaining = self.settings.max_iterations.saturating_sub(self.iteration);
-        let is_hopeless = self.iteration > 1
+        let remaining =
+            self.settings.max_iterations.unwrap_or(self.usual_limit).saturating_sub(self.iteration);
+        let is_hopeless = self.iteration > 1 + u32::from(self.has_costly_factors())
             && self.settings.step_control
             && self.settings.jacobian_update != JacobianUpdate::EveryIteration
             && (contraction >= 1.0

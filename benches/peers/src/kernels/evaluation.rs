@@ -56,11 +56,11 @@ impl Fused {
             let [last_pos, last_vel] = if index == 0 { anchor } else { self.states[index - 1] };
             let [stiffness, relaxed_length, damping] = self.springs[index];
             let span = pos - last_pos;
-            let length = span.norm();
-            let per_length = length.recip();
-            let stretching = span.dot(&(vel - last_vel)) * per_length;
-            let tension = stiffness * (length - relaxed_length) + damping * stretching;
-            let force = span * (tension * per_length);
+            let square = span.norm_squared();
+            let (length, reach) = (square.sqrt(), span * square.recip());
+            let parting = span.dot(&(vel - last_vel));
+            let force =
+                reach * (stiffness * length * (length - relaxed_length) + damping * parting);
             self.rates[index] = [vel, (pull - force) * self.inverse_masses[index]];
             pull = force;
         }

@@ -54,11 +54,10 @@ impl Net {
     /// The force on the end from which `span` points.
     #[inline(always)]
     fn force(span: Vector3<f64>, parting: Vector3<f64>) -> Vector3<f64> {
-        let length = span.norm();
-        let per_length = length.recip();
-        let tension = Self::STIFFNESS * (length - Self::RELAXED_LENGTH)
-            + Self::DAMPING * span.dot(&parting) * per_length;
-        span * (tension * per_length)
+        let square = span.norm_squared();
+        let (length, reach) = (square.sqrt(), span * square.recip());
+        let stretch = length - Self::RELAXED_LENGTH;
+        reach * (Self::STIFFNESS * length * stretch + Self::DAMPING * span.dot(&parting))
     }
 
     /// The derivatives of `force` by its two arguments.
