@@ -181,3 +181,11 @@ fn check_lengths(vectors: [(&str, &[f64], usize); 2]) -> Result<()> {
         None => Ok(()),
     }
 }
+
+impl std::fmt::Debug for Linearization<'_> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Linearization")
+            .field("dimension", &self.dimension())
+            .finish_non_exhaustive()
+    }
+}

@@ -9,7 +9,7 @@ use crate::linalg::threads::Pool;
 use crate::model::{HookUsers, JacobianPolicy, Model};
 use crate::object::Shadow;
 use crate::object::store::StepHook;
-use crate::registry::{Buffer, Norm, Tolerances, unique_id};
+use crate::registry::{Norm, Tolerances, unique_id};
 use crate::stepper::{self, Integration, Stats, Stepper};
 
 /// With fewer scalars in its signals, a model loses more by waking threads than they give.
@@ -152,12 +152,10 @@ impl EngineBuilder {
         for (state, relative, absolute) in &self.state_tolerances {
             registry.set_state_tolerances(state, Tolerances::new(*relative, *absolute)?)?;
         }
-        let dimension = registry.buffer(Buffer::Derivative).len();
         let mut engine = Engine {
             id: unique_id(),
             integration: Integration::new(self.start_time, &registry),
             sizer: Sizer::new(self.limits, self.start_time),
-            first_step_buffers: [vec![0.0; dimension], vec![0.0; dimension]],
             pre_ode_users: HookUsers::new(StepHook::PreOde, &system.plan),
             accepted_step_users: HookUsers::new(StepHook::AcceptedStep, &system.plan),
             checks_ends: false,
@@ -188,5 +186,11 @@ impl EngineBuilder {
         engine.prepare_for(engine.stepper.capabilities())?;
         engine.begin()?;
         Ok(engine)
+    }
+}
+
+impl std::fmt::Debug for EngineBuilder {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("EngineBuilder").field("model", &self.model).finish_non_exhaustive()
     }
 }

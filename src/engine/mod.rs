@@ -54,7 +54,6 @@ pub struct Engine {
     /// Where the steps of a large model are taken.
     pool: Option<crate::linalg::threads::Pool>,
     sizer: sizer::Sizer,
-    first_step_buffers: [Vec<f64>; 2],
     pre_ode_users: HookUsers,
     accepted_step_users: HookUsers,
     /// Some point has been rejected, so the end of each step is evaluated before it is accepted.

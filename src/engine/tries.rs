@@ -47,7 +47,7 @@ impl Engine {
         let capabilities = self.stepper.capabilities();
         let order = if capabilities.is_multistep { 1 } else { capabilities.order };
         let mut problem = Problem::new(&mut self.integration, &mut self.system);
-        problem.first_step(order, self.sizer.limits.max, target, &mut self.first_step_buffers)
+        problem.first_step(order, self.sizer.limits.max, target)
     }
 
     fn attempt(&mut self) -> Trial<Verdict> {

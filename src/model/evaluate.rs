@@ -8,7 +8,7 @@ use crate::error::Result;
 use crate::linalg::Shifted;
 use crate::linalg::all_finite;
 use crate::linalg::threads::{in_parts, shares};
-use crate::object::store::{Call, PointMasses};
+use crate::object::store::{Call, PointMasses, Store};
 use crate::object::{Fault, FaultKind, Faults};
 use crate::stepper::{
     Cause, Dynamics, JacobianRequest, MatrixCost, PairScalar, SecondOrderDynamics, Setback, Trial,
@@ -144,6 +144,25 @@ impl Plan {
         let rate = rates.iter().position(|rate| !rate.is_finite()).unwrap_or(0);
         let signal = self.source_of_nan(rate, &workspace.values);
         Err(Cause::RateNotFinite { rate, value: rates[rate], signal }.into())
+    }
+
+    /// Runs a hook for a whole batch, on one thread. `out` has the same share for each member.
+    pub(super) fn run_hook(
+        &self,
+        batch: &Batch,
+        hook: fn(&dyn Store, Call),
+        (time, workspace): (f64, &mut Workspace),
+        out: &mut [f64],
+    ) -> Trial<()> {
+        let Workspace { values, spill, faults, .. } = workspace;
+        let (frame, stores) = (&batch.frame(faults, &self.nans), &self.stores);
+        let (rows, row_len, out_len) =
+            (&batch.rows, batch.row_len(), out.len() / batch.objects.len());
+        hook(
+            &*batch.store,
+            Call { time, values, rows, row_len, out, out_len, spill, frame, stores },
+        );
+        self.check(batch, faults)
     }
 
     /// Runs one batch's `ode`, and leaves its pairs as that wrote them.

@@ -9,7 +9,6 @@ use super::{Directory, Plan, PortRef, Workspace};
 use crate::error::{Error, ErrorKind, Result};
 use crate::linalg::same_bits;
 use crate::object::interface::Space;
-use crate::object::store::Call;
 use crate::object::{Boundary, Crossing, Effects, Handler, Reader, UNWATCHED};
 use crate::stepper::Trial;
 
@@ -78,24 +77,10 @@ impl Plan {
         workspace: &mut Workspace,
         mut out: &mut [f64],
     ) -> Trial<()> {
-        let Workspace { values, spill, faults, .. } = workspace;
         for batch in self.batches.iter().filter(|batch| !batch.interface.triggers.is_empty()) {
             let out_len = batch.interface.trigger_len();
             let out = out.split_off_mut(..out_len * batch.objects.len()).unwrap_or_default();
-            let (frame, stores) = (&batch.frame(faults, &self.nans), &self.stores);
-            let (rows, row_len) = (&batch.rows[..], batch.row_len());
-            batch.store.guards(Call {
-                time,
-                values,
-                rows,
-                row_len,
-                out,
-                out_len,
-                spill,
-                frame,
-                stores,
-            });
-            self.check(batch, faults)?;
+            self.run_hook(batch, |store, call| store.guards(call), (time, workspace), out)?;
             if let Some(bad) = out
                 .iter()
                 .position(|value| value.is_nan() && value.to_bits() != UNWATCHED.to_bits())

@@ -8,7 +8,6 @@ use crate::error::{ErrorKind, Result};
 use crate::linalg::{Lists, all_finite};
 use crate::object::MassForm;
 use crate::object::interface::{NoiseEntry, Sharing, Space};
-use crate::object::store::Call;
 use crate::registry::{Buffer, NoiseKind, StateRegistry};
 use crate::stepper::{Capabilities, Sources, StochasticDynamics, Trial, Wiener};
 
@@ -237,21 +236,7 @@ impl System {
         {
             let out_len = batch.interface.noise_len();
             let out = rest.split_off_mut(..out_len * batch.objects.len()).unwrap_or_default();
-            let (frame, stores) = (&batch.frame(&workspace.faults, &plan.nans), &plan.stores);
-            let (values, spill, rows, row_len) =
-                (&workspace.values, &mut workspace.spill, &batch.rows, batch.row_len());
-            batch.store.diffusion(Call {
-                time,
-                values,
-                rows,
-                row_len,
-                out,
-                out_len,
-                spill,
-                frame,
-                stores,
-            });
-            plan.check(batch, &workspace.faults)?;
+            plan.run_hook(batch, |store, call| store.diffusion(call), (time, workspace), out)?;
         }
         let Some(term) = terms.iter().find(|term| !all_finite(&written[term.scalars.clone()]))
         else {

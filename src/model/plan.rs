@@ -182,7 +182,7 @@ impl Plan {
             for &object in &batch.objects {
                 for (index, declaration) in shared.iter().enumerate() {
                     let name = self.directory.path(PortRef { object, space: Space::State, index });
-                    registry.declare_shared(&name, declaration.clone())?;
+                    registry.declare_new(&name, declaration.clone())?;
                 }
             }
         }

@@ -25,8 +25,8 @@ mod quaternion;
 mod segment;
 
 use std::collections::HashMap;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, Ordering};
+use std::sync::{Arc, OnceLock};
 
 pub use declaration::{Buffer, Declaration, Dimensions, Layout};
 pub(crate) use error_control::ErrorScale;
@@ -65,11 +65,20 @@ pub struct StateRegistry {
     id: u32,
     finalized: bool,
     names: Vec<Arc<str>>,
-    index_of: HashMap<Arc<str>, usize>,
+    /// It is made when first needed, which for a large model is often never.
+    index_of: OnceLock<HashMap<Arc<str>, usize>>,
     layouts: Vec<Layout>,
     buffers: [Vec<f64>; 3],
     noise: noise::Topology,
     tolerances: error_control::ToleranceTable,
+}
+
+fn invalid(message: String) -> Error {
+    Error::new(ErrorKind::InvalidDeclaration, message)
+}
+
+fn cannot_declare(name: &str, error: Error) -> Error {
+    error.within(format!("cannot declare `{name}`")).with_item(name)
 }
 
 impl Default for StateRegistry {
@@ -85,7 +94,7 @@ impl StateRegistry {
             id: unique_id(),
             finalized: false,
             names: Vec::new(),
-            index_of: HashMap::new(),
+            index_of: OnceLock::new(),
             layouts: Vec::new(),
             buffers: Default::default(),
             noise: Default::default(),
@@ -98,30 +107,34 @@ impl StateRegistry {
     /// A known name gives its slot back, values untouched, if the declaration is the same. That
     /// also works after [`finalize`](Self::finalize), when a new name does not.
     pub fn declare(&mut self, name: &str, declaration: Declaration) -> Result<Slot> {
-        self.declare_shared(name, Arc::new(declaration))
+        if name.is_empty() {
+            return Err(Error::new(ErrorKind::InvalidName, "a state's name may not be empty"));
+        }
+        let Some(&index) = self.index_of().get(name) else {
+            return self.declare_new(name, Arc::new(declaration));
+        };
+        match self.layouts[index].declaration.difference(&declaration) {
+            None => Ok(self.slot_at(index)),
+            Some(difference) => {
+                Err(cannot_declare(name, invalid(format!("it already exists with {difference}"))))
+            }
+        }
     }
 
-    /// As `declare`, where many states have one declaration.
-    pub(crate) fn declare_shared(
+    /// As `declare`, for a name that is known to be new. Many states may share the declaration.
+    pub(crate) fn declare_new(
         &mut self,
         name: &str,
         declaration: Arc<Declaration>,
     ) -> Result<Slot> {
-        if name.is_empty() {
-            return Err(Error::new(ErrorKind::InvalidName, "a state's name may not be empty"));
-        }
-        self.register(name, declaration)
-            .map_err(|error| error.within(format!("cannot declare `{name}`")).with_item(name))
+        self.append(name, declaration).map_err(|error| cannot_declare(name, error))
     }
 
-    fn register(&mut self, name: &str, declaration: Arc<Declaration>) -> Result<Slot> {
-        let invalid = |message: String| Error::new(ErrorKind::InvalidDeclaration, message);
-        if let Some(&index) = self.index_of.get(name) {
-            return match self.layouts[index].declaration.difference(&declaration) {
-                None => Ok(self.slot_at(index)),
-                Some(difference) => Err(invalid(format!("it already exists with {difference}"))),
-            };
-        }
+    fn index_of(&self) -> &HashMap<Arc<str>, usize> {
+        self.index_of.get_or_init(|| self.names.iter().cloned().zip(0..).collect())
+    }
+
+    fn append(&mut self, name: &str, declaration: Arc<Declaration>) -> Result<Slot> {
         if self.finalized {
             return Err(invalid("the registry is finalized".to_owned())
                 .with_help("declare every state before `finalize`"));
@@ -146,7 +159,9 @@ impl StateRegistry {
         }
         let (name, index): (Arc<str>, _) = (name.into(), self.len());
         self.names.push(name.clone());
-        self.index_of.insert(name, index);
+        if let Some(index_of) = self.index_of.get_mut() {
+            index_of.insert(name, index);
+        }
         self.layouts.push(Layout { declaration, offsets });
         Ok(self.slot_at(index))
     }
@@ -187,7 +202,7 @@ impl StateRegistry {
 
     /// Finds a state by name. An engine names its states `object.State`.
     pub fn slot(&self, name: &str) -> Result<Slot> {
-        self.index_of.get(name).map(|&index| self.slot_at(index)).ok_or_else(|| {
+        self.index_of().get(name).map(|&index| self.slot_at(index)).ok_or_else(|| {
             let known = self.names.iter().map(|name| &**name);
             Error::unknown(format!("there is no state `{name}`"), name, "the states are", known)
         })

@@ -123,7 +123,6 @@ pub struct Auto {
     rodas: Rodas,
     bdf: Option<Box<Bdf>>,
     mode: Mode,
-    probe: [Vec<f64>; 2],
 }
 
 impl Default for Auto {
@@ -141,7 +140,6 @@ impl Auto {
             rodas: Rodas::new(),
             bdf: None,
             mode: Mode::default(),
-            probe: Default::default(),
         }
     }
 
@@ -191,7 +189,7 @@ impl Auto {
 
     /// Whether to go from explicit steps to implicit ones, or back.
     fn changes_kind(&mut self, problem: &mut Problem, is_forced: bool) -> Trial<bool> {
-        let ([direction, image], mode) = (&mut self.probe, &mut self.mode);
+        let ((direction, image), mode) = (self.explicit.spare(), &mut self.mode);
         let changes =
             problem.stiffness(direction, image)?.is_some_and(|stiffness| match mode.choice {
                 Choice::Dopri5 => stiffness > HELD_BACK,
@@ -276,12 +274,13 @@ impl Stepper for Auto {
             Choice::Bdf => Choice::Radau5,
             choice => choice,
         };
-        problem.size_buffers(&mut self.probe);
-        if problem.is_adaptive() {
-            // The higher order needs the most buffers, and a change to it must not allocate.
-            self.explicit.adopt(ExplicitRk::dop853());
-            self.explicit.restart(problem);
-        }
+        // The higher order needs the most buffers, and a change to it must not allocate.
+        self.explicit.adopt(if problem.is_adaptive() {
+            ExplicitRk::dop853()
+        } else {
+            ExplicitRk::dopri5()
+        });
+        self.explicit.restart(problem);
         self.restart_active(problem);
     }
 

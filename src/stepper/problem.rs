@@ -195,16 +195,26 @@ impl<'a> Problem<'a> {
 
     /// A first step for a method of this order, from the rate at the start and at one point that
     /// is within `longest` and `target` (Hairer, Nørsett and Wanner's starting step).
-    pub(crate) fn first_step(
+    pub(crate) fn first_step(&mut self, order: u32, longest: f64, target: f64) -> Trial<f64> {
+        self.step.begin_try(0.0, self.time());
+        let size = self.size_of_states();
+        // Before the first try, the end's buffers are free.
+        let Integration { end, scratch, .. } = &mut *self.step;
+        let mut buffers = [&mut end.rates, scratch].map(std::mem::take);
+        let step = self.probe_first_step(order, (longest, target), size, &mut buffers);
+        [self.step.end.rates, self.step.scratch] = buffers;
+        step
+    }
+
+    fn probe_first_step(
         &mut self,
         order: u32,
-        longest: f64,
-        target: f64,
+        (longest, target): (f64, f64),
+        size: f64,
         [rate, work]: &mut [Vec<f64>; 2],
     ) -> Trial<f64> {
-        self.step.begin_try(0.0, self.time());
         self.start_rate(rate)?;
-        let (speed, size) = (self.norm(rate), self.size_of_states());
+        let speed = self.norm(rate);
         let probe = if size < 1e-5 || speed < 1e-5 { 1e-6 } else { 0.01 * size / speed };
         let probe = probe.min(longest).min(target - self.time());
         self.step.begin_try(probe, (self.time() + probe).min(target));

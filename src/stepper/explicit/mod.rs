@@ -75,6 +75,12 @@ impl ExplicitRk {
         Self { warns_of_stiffness: false, ..self }
     }
 
+    /// Two vectors that are free before a try.
+    pub(super) fn spare(&mut self) -> (&mut [f64], &mut [f64]) {
+        let (first, rest) = self.rates.split_at_mut(1);
+        (&mut first[0], &mut rest[0])
+    }
+
     /// Turns into another method, and keeps the buffers. It must be restarted.
     pub(super) fn adopt(&mut self, method: Self) {
         self.schemes = method.schemes;
