@@ -144,6 +144,7 @@ impl Engine {
                 return Ok(Outcome::BudgetSpent);
             } else {
                 self.take_step(target)?;
+                self.watch_headway(target);
                 self.finish_step(target, &allowance, &mut is_spent)?
             };
             if flow == Flow::Stop {

@@ -156,6 +156,7 @@ impl EngineBuilder {
             id: unique_id(),
             integration: Integration::new(self.start_time, &registry),
             sizer: Sizer::new(self.limits, self.start_time),
+            headway: Default::default(),
             pre_ode_users: HookUsers::new(StepHook::PreOde, &system.plan),
             accepted_step_users: HookUsers::new(StepHook::AcceptedStep, &system.plan),
             checks_ends: false,

@@ -289,6 +289,7 @@ impl Engine {
 
     pub(super) fn restart_sizer(&mut self, limits: StepLimits) {
         self.sizer = Sizer::new(limits, self.time());
+        self.headway = Default::default();
         self.jump();
     }
 

@@ -7,6 +7,7 @@ mod constraints;
 mod drawing;
 mod events;
 mod graph;
+mod headway;
 mod host;
 mod noise;
 mod observer;
@@ -54,6 +55,7 @@ pub struct Engine {
     /// Where the steps of a large model are taken.
     pool: Option<crate::linalg::threads::Pool>,
     sizer: sizer::Sizer,
+    headway: headway::Headway,
     pre_ode_users: HookUsers,
     accepted_step_users: HookUsers,
     /// Some point has been rejected, so the end of each step is evaluated before it is accepted.
@@ -113,6 +115,10 @@ impl Engine {
     /// derivatives are those at the end of the last advance.
     pub fn registry(&self) -> &StateRegistry {
         &self.registry
+    }
+
+    pub(crate) fn check_reach(&self, end: f64) -> Result<()> {
+        self.sizer.limits.check_reach(end)
     }
 
     /// The name of the method in use.

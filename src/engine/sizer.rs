@@ -48,6 +48,21 @@ impl StepLimits {
         }
         Ok(())
     }
+
+    /// Refuses steps that rounding would swallow before the time gets to `end`.
+    pub fn check_reach(self, end: f64) -> Result<()> {
+        let (name, size) =
+            if self.is_fixed() { ("step", self.fixed) } else { ("max_step", self.max) };
+        if end.is_finite() && end + size == end {
+            let problem = format!(
+                "is {}, too short to change the time at the end, {}",
+                Number(size),
+                Number(end)
+            );
+            return Err(Error::setting(name, problem).with_help("lengthen it, or end sooner"));
+        }
+        Ok(())
+    }
 }
 
 /// A step to try.

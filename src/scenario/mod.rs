@@ -167,6 +167,7 @@ impl Scenario {
         let mut builder = adjust(settings.apply(Engine::builder(model))?);
         builder.own_methods.clone_from(&catalog.methods);
         let engine = builder.build().map_err(|error| reading.locate(settings.locate(error)))?;
+        engine.check_reach(settings.times.end).map_err(|error| settings.locate(error))?;
         Ok(Run {
             columns: settings.columns(&engine.signals())?,
             end_time: settings.times.end,

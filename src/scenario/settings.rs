@@ -139,6 +139,10 @@ impl Settings<'_, '_> {
     /// Points an error about a setting at its attribute, if the value came from there.
     pub fn locate(&self, error: Error) -> Error {
         let field = match error.item().filter(|_| error.object().is_none()) {
+            Some("step") => self.field("stepsize").filter(|field| {
+                let value = size(&field.text).unwrap_or_default();
+                error.message().contains(&format!("is {},", Number(value)))
+            }),
             Some("min_step") => self.field("HMin"),
             Some("max_step") => self.field("HMax"),
             Some("method") => self

@@ -138,6 +138,22 @@ fn looks_like_a_unit(cell: &str) -> bool {
     cell.chars().count() <= 3 || cell.contains(['/', '^']) || cell.starts_with(['[', '('])
 }
 
+/// What a spreadsheet writes for a failed formula, such as `#N/A`, `#DIV/0!` or `#WERT!`.
+fn is_failed_formula(cell: &str) -> bool {
+    cell.strip_prefix('#').is_some_and(|rest| {
+        rest.starts_with(char::is_uppercase) && !rest.contains(char::is_lowercase)
+    })
+}
+
+/// A number that is missing or misspelt, which no column would be named after.
+fn is_spoilt_number(cell: &str) -> bool {
+    let marks = ["nan", "na", "n/a", "null", "none", "inf", "infinity", "", "?"];
+    let unsigned = cell.trim_start_matches(['-', '+', '−']);
+    marks.iter().any(|mark| unsigned.eq_ignore_ascii_case(mark))
+        || unsigned.starts_with(char::is_numeric)
+        || is_failed_formula(cell)
+}
+
 struct Row {
     offset: usize,
     cells: Vec<String>,
@@ -150,6 +166,15 @@ impl Row {
 
     fn filled(&self) -> impl Iterator<Item = (usize, &str)> {
         self.cells.iter().map(String::as_str).enumerate().filter(|(_, cell)| !cell.is_empty())
+    }
+
+    fn has_number(&self, separator: u8) -> bool {
+        self.filled().any(|(_, cell)| cell_value(cell, separator).is_ok())
+    }
+
+    fn is_comment(&self, separator: u8) -> bool {
+        let (_, lead) = self.filled().next().unwrap_or_default();
+        lead.starts_with('#') && !(is_failed_formula(lead) && self.has_number(separator))
     }
 }
 
@@ -164,7 +189,7 @@ struct Start<'a> {
 impl<'a> Start<'a> {
     fn find(source: &'a Source, separator: u8) -> Option<Self> {
         let (mut rows, mut above) = (Rows::new(&source.text, separator), Vec::<Row>::new());
-        while let Some(first) = rows.next().filter(|_| above.len() < MOST_LEADING_ROWS) {
+        while let Some(mut first) = rows.next().filter(|_| above.len() < MOST_LEADING_ROWS) {
             let is_number = |(_, cell): (usize, &str)| cell_value(cell, separator).is_ok();
             let mut numbers = first.filled().map(is_number);
             let (leads, second) = (numbers.next() == Some(true), numbers.next());
@@ -173,6 +198,12 @@ impl<'a> Start<'a> {
             let is_headed =
                 separator != b' ' && above.last().is_some_and(|row| row.filled().count() > 1);
             if leads && (second == Some(true) || is_headed) {
+                let line = source.location(first.offset).line;
+                if let Some(spoilt) = first_spoilt_row(&above, &first, separator) {
+                    // Reading starts there, and so ends with the error in that row.
+                    above.truncate(spoilt + 1);
+                    first = above.pop()?;
+                }
                 // The header is the upper of the two full rows just above: units may lie between.
                 let width = first.filled().count();
                 let is_full = |row: &Row| {
@@ -192,13 +223,23 @@ impl<'a> Start<'a> {
                         .unwrap_or(lower)
                         .cells
                 });
-                let line = source.location(first.offset).line;
                 return Some(Self { line, header: header.unwrap_or_default(), first, rows });
             }
             above.push(first);
         }
         None
     }
+}
+
+/// Finds data with a bad first cell just above the first good row, lest it pass for a header.
+fn first_spoilt_row(above: &[Row], good: &Row, separator: u8) -> Option<usize> {
+    let is_as_wide = |row: &Row| row.filled().count() == good.filled().count();
+    let is_data = |row: &&Row| is_as_wide(row) && row.has_number(separator);
+    let index = above.len() - above.iter().rev().take_while(is_data).count();
+    let (_, lead) = above.get(index)?.filled().next()?;
+    // Columns may be named by numbers, but not below another header.
+    let is_headed = above[..index].last().is_some_and(is_as_wide);
+    (is_headed || is_spoilt_number(lead)).then_some(index)
 }
 
 /// The rows that hold anything, with their cells trimmed.
@@ -248,7 +289,8 @@ impl Iterator for Rows<'_> {
     type Item = Row;
 
     fn next(&mut self) -> Option<Row> {
+        let separator = self.separator;
         std::iter::from_fn(|| self.read())
-            .find(|row| row.filled().next().is_some_and(|(_, cell)| !cell.starts_with('#')))
+            .find(|row| row.filled().next().is_some() && !row.is_comment(separator))
     }
 }

@@ -190,8 +190,8 @@ fn auto_chooses_its_implicit_method_by_the_model_and_resumes_each_to_the_same_bi
         model
     };
     let (cooled, swung) = ((-2.0_f64).exp() * mode[0], 3.0 * (-2.0_f64).exp() * mode[0]);
-    let cases: [(&dyn Fn() -> Model, f64, f64, &str, f64); 5] = [
-        (&heat, 2.0, 1e-6, "bdf", cooled),
+    let cases = [
+        (&heat as &dyn Fn() -> Model, 2.0, 1e-6, "bdf", cooled),
         (&string, 2.0, 1e-4, "radau5", swung),
         (&string, 2.0, 1e-8, "radau9", swung),
         (&filters, 2.0, 1e-3, "rodas", (-2.0_f64).exp()),
@@ -275,6 +275,37 @@ fn an_explicit_method_says_once_that_stiffness_holds_it_back() {
         assert!(stiff.len() == 1 && stiff[0].contains("looks stiff"), "{method}: {stiff:?}");
         assert_eq!(warnings(cubic_spring(), 1e6), [""; 0], "{method}");
     }
+}
+
+#[test]
+fn a_run_that_hardly_moves_says_so_once() {
+    let warnings = |builder: simobject::engine::EngineBuilder, end| {
+        warnings_of(|| {
+            drop(builder.build().unwrap().advance_within(end, Budget::new().steps(7000)))
+        })
+    };
+    let swing = |rate: f64| {
+        Engine::builder(ode(&[1.0, 0.0], move |_, y, dy| {
+            dy.copy_from_slice(&[rate * y[1], -rate * y[0]])
+        }))
+    };
+    let slow = warnings(swing(1e12).method("dopri5"), 1.0);
+    assert!(slow.len() == 1 && slow[0].contains("t = 1 is"), "{slow:?}");
+    assert_eq!(warnings(swing(1e6).method("dopri5"), 1.0), [""; 0]);
+
+    // The crank is longer than its rod, so the motor drives it into a lock.
+    let text =
+        include_str!("../../examples/scenarios/slider_crank.xml").replace("-0.05,0,0", "-1,0,0");
+    let cut = warnings_of(|| {
+        let scenario = simobject::scenario::Scenario::parse("in.xml", text).unwrap();
+        let mut run = scenario.prepare(&simobject::scenario::Catalog::stock()).unwrap();
+        drop(run.engine.advance_within(2.0, Budget::new().steps(2100)));
+    });
+    assert_eq!(
+        cut.iter().filter(|text| text.contains("cut the fixed step of 0.001")).count(),
+        1,
+        "{cut:?}"
+    );
 }
 
 #[test]

@@ -54,6 +54,7 @@ fn each_fault_is_located_and_named() {
         ("\"0,4,0\"", "\"0,,0\"", "0,,0", Syntax, "a number is missing"),
         ("plant.State=", "plant.Out=", "plant.Out", UnknownName, "`Out` is an output"),
         ("HMax=", "HMaxx=", "HMaxx", UnknownName, "did you mean `HMax`"),
+        ("stepsize =\"0\"", "stepsize=\"1e-300\"", "1e-300\"", InvalidSetting, "too short to change"),
         ("HMin=\"0.00000001\"", "HMin=\"1\"", "1\"", InvalidSetting, "above the largest step"),
         ("IntegratorMethod=\"2\"", "IntegratorMethod=\"rk5\"", "rk5", UnknownName, "the methods are"),
         ("RelTol=\"1e-8\"", "RelTol=\"-1\"", "-1", InvalidSetting, "`RelTol`"),

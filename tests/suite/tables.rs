@@ -39,6 +39,8 @@ fn every_common_form_gives_the_same_table() {
             "{text}"
         );
     }
+    let depths = DataTable::parse("t.csv", "Currents\nTime,10,20\n0,1,2\n#1,3,4\n").unwrap();
+    assert_eq!((depths.column_index("20").unwrap(), depths.rows().len()), (2, 1));
     let bare = DataTable::parse("t.csv", "0,5;1,5\n1;2\n").unwrap();
     assert_eq!((bare.row(0).unwrap(), bare.column_index("2").unwrap()), (&[0.5, 1.5][..], 1));
 }
@@ -48,6 +50,11 @@ fn a_bad_table_names_its_line_and_column() {
     for (text, parts) in [
         ("Time,Wind\n0,1\n1,calm\n", ["t.csv:3", "column `Wind`: `calm` is not a number"]),
         ("Time,Wind\n0,NaN\n1,2\n", ["t.csv:2", "`NaN`"]),
+        ("Time,Wind\nsoon,1\n1,2\n", ["t.csv:2", "column `Time`: `soon`"]),
+        ("Time;Wind\ns;m/s\nn/a;1\nn/a;1\n1;2\n", ["t.csv:3", "column `Time`: `n/a`"]),
+        ("NaN,1\n1,2\n", ["t.csv:1", "`NaN`"]),
+        ("Time Wind\n0s 1\n1 2\n", ["t.csv:2", "`0s`"]),
+        ("Time,Wind\n0,1\n#DIV/0!,2\n2,3\n", ["t.csv:3", "`#DIV/0!`"]),
         ("Time,Wind\n0,\n1,2\n", ["t.csv:2", "missing"]),
         ("Time,Wind\n0,1\n\n1\n", ["t.csv:4", "missing"]),
         ("Time,Wind\n0,1\n0,5,1,5\n", ["t.csv:3", "decimal comma"]),
