@@ -16,6 +16,8 @@ const HELD_BACK: f64 = 1.5;
 const HELD_BACK_AT_HIGH_ORDER: f64 = 4.0;
 /// An implicit step costs several explicit ones, so it must be longer than this to pay.
 const WORTHWHILE: f64 = 6.0;
+/// The same for `radau9` against `dop853`, once its step has had time to grow.
+const WORTHWHILE_AT_HIGH_ORDER: f64 = 12.0;
 
 /// The loosest relative tolerances at which the high orders pay: in general, and for Radau where
 /// factors cost little.
@@ -190,11 +192,16 @@ impl Auto {
     /// Whether to go from explicit steps to implicit ones, or back.
     fn changes_kind(&mut self, problem: &mut Problem, is_forced: bool) -> Trial<bool> {
         let ((direction, image), mode) = (self.explicit.spare(), &mut self.mode);
+        let is_strict = mode.choice == Choice::Radau9
+            && mode.interval > FIRST_INTERVAL
+            && mode.best_explicit(problem) == Choice::Dop853;
         let changes =
             problem.stiffness(direction, image)?.is_some_and(|stiffness| match mode.choice {
                 Choice::Dopri5 => stiffness > HELD_BACK,
                 Choice::Dop853 => stiffness > HELD_BACK_AT_HIGH_ORDER,
-                _ => stiffness < if is_forced { 0.5 * HELD_BACK } else { WORTHWHILE },
+                _ if is_forced => stiffness < 0.5 * HELD_BACK,
+                _ if is_strict => stiffness < WORTHWHILE_AT_HIGH_ORDER,
+                _ => stiffness < WORTHWHILE,
             });
         if !changes || mode.choice.is_implicit() {
             return Ok(changes);
@@ -226,7 +233,7 @@ impl Auto {
             (false, _) => (2 * mode.interval).min(LONGEST_INTERVAL.max(mode.patience)),
             (true, false) => FIRST_INTERVAL,
             (true, true) => {
-                let has_paid = mode.interval > FIRST_INTERVAL;
+                let has_paid = mode.interval > 2 * FIRST_INTERVAL;
                 mode.patience =
                     if has_paid { FIRST_INTERVAL } else { (3 * mode.patience).min(4096) };
                 mode.patience

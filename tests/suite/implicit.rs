@@ -218,6 +218,29 @@ fn auto_chooses_its_implicit_method_by_the_model_and_resumes_each_to_the_same_bi
 }
 
 #[test]
+fn auto_stays_implicit_only_where_the_longer_steps_pay() -> Result<()> {
+    const END: f64 = 600.0;
+    // An oscillator sets the step, beside a mode that has died out.
+    let run = |method: &str, decay: f64| -> Result<[f64; 2]> {
+        let model = ode(&[1.0, 0.0, 1e-12], move |_, y, dy| {
+            dy.copy_from_slice(&[y[1], -y[0], -decay * y[2]]);
+        });
+        let mut engine = Engine::builder(model).method(method).tolerances(1e-7, 1e-7).build()?;
+        let mut implicit_steps = 0.0;
+        while engine.advance_within(END, Budget::new().steps(1))? == Outcome::BudgetSpent {
+            implicit_steps += f64::from(engine.stepper().is_some_and(Auto::is_implicit));
+        }
+        Ok([engine.stats().steps as f64, implicit_steps])
+    };
+    let per_step = run("radau9", 0.0)?[0] / END;
+    let [steps, implicit_steps] = run("auto", 9.0 * per_step)?;
+    assert!(implicit_steps < 0.3 * steps, "{implicit_steps} of {steps}");
+    let [steps, implicit_steps] = run("auto", 30.0 * per_step)?;
+    assert!(implicit_steps > 0.9 * steps, "{implicit_steps} of {steps}");
+    Ok(())
+}
+
+#[test]
 fn auto_finds_stiffness_despite_frequent_jumps_and_a_smallest_step() {
     let stiff = || ode(&[1.0], |t, y, dy| dy[0] = -1e7 * (y[0] - t.cos()) - t.sin());
     let mut engine = Engine::builder(stiff()).build().unwrap();
