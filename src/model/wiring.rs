@@ -31,7 +31,15 @@ impl Model {
                 error
             }
         })?;
-        self.join(self.find(Space::Output, output)?.port, input)
+        let found = self.find(Space::Output, output).map_err(|error| {
+            let is_output = |part: &str| self.find(Space::Output, part.trim()).is_ok();
+            if output.split([',', '+', ';']).all(is_output) {
+                error.with_help("connect each output by itself: a summed input adds up its wires")
+            } else {
+                error
+            }
+        })?;
+        self.join(found.port, input)
     }
 
     /// Gives an input a constant value, which the host can change later. A summed input adds it

@@ -47,13 +47,18 @@ impl Default for Tolerances {
 }
 
 impl Tolerances {
-    /// Both must be finite and not negative, and one must be positive.
+    /// Both must be finite and not negative, one must be positive, and `relative` at most 1.
     pub fn new(relative: f64, absolute: f64) -> Result<Self> {
         for (name, value) in [("rtol", relative), ("atol", absolute)] {
             if !(value >= 0.0 && value.is_finite()) {
                 let problem = format!("must be finite and not negative, not {}", Number(value));
                 return Err(Error::setting(name, problem));
             }
+        }
+        if relative > 1.0 {
+            let problem = format!("is {}, which allows any result", Number(relative));
+            return Err(Error::setting("rtol", problem)
+                .with_help("it is a part of the value, such as 1e-6, and at most 1"));
         }
         if relative == 0.0 && absolute == 0.0 {
             return Err(Error::setting("rtol", "and `atol` are both 0, which no step can meet"));

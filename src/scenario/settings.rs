@@ -8,7 +8,7 @@ use super::xml::Element;
 use crate::engine::{EngineBuilder, Signals};
 use crate::error::{Error, ErrorKind, Number, Result};
 use crate::model::JacobianPolicy;
-use crate::registry::Norm;
+use crate::registry::{Norm, Tolerances};
 use crate::text::number::{boolean, integer, number};
 
 type Apply = fn(EngineBuilder, &str) -> Result<EngineBuilder>;
@@ -21,7 +21,9 @@ const ATTRIBUTES: &[(&str, Apply)] = &[
     ("Noise", |builder, text| Ok(if boolean(text)? { builder } else { builder.without_noise() })),
     ("HMin", |builder, text| Ok(builder.min_step(size(text)?))),
     ("HMax", |builder, text| Ok(builder.max_step(number(text)?))),
-    ("RelTol", |builder, text| Ok(builder.relative_tolerance(size(text)?))),
+    ("RelTol", |builder, text| {
+        Ok(builder.relative_tolerance(Tolerances::new(size(text)?, 1.0)?.relative()))
+    }),
     ("AbsTol", |builder, text| Ok(builder.absolute_tolerance(size(text)?))),
     ("UseRSSNormInsteadOfInfNorm", |builder, text| {
         Ok(builder.norm(if boolean(text)? { Norm::RootMeanSquare } else { Norm::Maximum }))

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use quick_xml::errors::IllFormedError;
 use quick_xml::events::attributes::AttrError;
 use quick_xml::events::{BytesStart, Event};
 
@@ -57,9 +58,9 @@ pub(super) fn read(
     let (mut attributes, mut open, mut has_root) = (Vec::new(), Vec::<Span>::new(), false);
     loop {
         let position = reader.buffer_position() as usize;
-        let event = reader.read_event().map_err(|error| {
-            source.syntax(reader.error_position() as usize, format!("malformed XML: {error}"))
-        })?;
+        let event = reader
+            .read_event()
+            .map_err(|error| malformed(source, &error, reader.error_position() as usize, &open))?;
         match &event {
             Event::Start(tag) | Event::Empty(tag) => {
                 let name = Span::of(tag.name().0, source);
@@ -115,6 +116,22 @@ pub(super) fn read(
             .syntax(0, "the file holds no element")
             .with_help("a scenario starts with `<Contents>`")),
     }
+}
+
+/// `open` are the names of the elements around `position`.
+fn malformed(source: &Source, error: &quick_xml::Error, position: usize, open: &[Span]) -> Error {
+    if let quick_xml::Error::IllFormed(IllFormedError::MismatchedEndTag { expected, found }) = error
+        && let [outer @ .., innermost] = open
+        && outer.iter().any(|name| name.text(source) == found)
+    {
+        let message = format!("malformed XML: `<{expected}>` is not closed before `</{found}>`");
+        return source
+            .syntax(innermost.start(), message)
+            .with_help(format!("end it with `/>`, or add `</{expected}>`"));
+    }
+    // The error's own text gives only its kind.
+    let cause = std::error::Error::source(error).unwrap_or(error);
+    source.syntax(position, format!("malformed XML: {cause}"))
 }
 
 fn read_attributes(
