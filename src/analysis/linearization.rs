@@ -15,6 +15,9 @@ use crate::registry::Buffer;
 /// [`state_range`](Self::state_range) says where a state is in it. δu and δy have the chosen inputs
 /// and outputs in the order given. Making one does not change the run.
 ///
+/// Memory and discrete states are held, with a warning, which opens any loop through a delay or a
+/// sampled controller.
+///
 /// ```
 /// use simobject::analysis::Linearization;
 /// use simobject::library::{LowPass, LowPassParams};
@@ -54,6 +57,7 @@ impl<'a> Linearization<'a> {
     /// `inputs` are constant inputs, as [`Engine::set_input`] takes them. `outputs` are any signals.
     pub fn new(engine: &'a mut Engine, inputs: &[&str], outputs: &[&str]) -> Result<Self> {
         engine.require_uncoupled("linearisation")?;
+        engine.warn_of_held_objects("linearisation");
         let constants: Vec<_> =
             inputs.iter().map(|input| engine.constant_ranges(input)).collect::<Result<_>>()?;
         let signals: Vec<_> =

@@ -15,8 +15,13 @@ const FOR_EVER: f64 = 1e8;
 /// Newton's method is tried first, and finds unstable equilibria too. If it fails or the matrix is
 /// singular, ever longer implicit Euler steps follow the motion to rest, which also keeps
 /// quantities that the model conserves.
+///
+/// Memory and discrete states are held, with a warning: a delay or a sampled controller keeps its
+/// present output, so the run may move on from the state that is found.
 pub fn find_steady_state(engine: &mut Engine) -> Result<()> {
-    engine.require_uncoupled("a search for the steady state")?;
+    const ANALYSIS: &str = "a search for the steady state";
+    engine.require_uncoupled(ANALYSIS)?;
+    engine.warn_of_held_objects(ANALYSIS);
     let registry = engine.registry();
     let (geometry, scale) = (Geometry::new(registry), ErrorScale::new(registry));
     let start = registry.buffer(Buffer::State).to_vec();

@@ -57,6 +57,25 @@ impl Engine {
         Err(Error::new(ErrorKind::Unsupported, message))
     }
 
+    /// Warns that an analysis of the derivatives is blind to what changes between steps.
+    pub(crate) fn warn_of_held_objects(&self, analysis: &str) {
+        let directory = &self.system.plan.directory;
+        let mut held = (0..directory.objects.len()).filter(|&object| {
+            let interface = directory.interface(object);
+            !interface.memories.is_empty()
+                || interface.states.iter().any(|state| state.declaration.is_discrete())
+        });
+        let Some(first) = held.next() else { return };
+        let others = match held.count() {
+            0 => String::new(),
+            count => format!(" and of {count} more"),
+        };
+        log::warn!(
+            "{analysis} holds the memory and the discrete states of `{}`{others} as they are: no signal passes a delay or a sampled object",
+            directory.objects[first].name
+        );
+    }
+
     /// The blocks that were last found.
     pub(crate) fn derivatives(&mut self) -> Result<(&Plan, &mut Differential)> {
         self.system.plan_and_differential()

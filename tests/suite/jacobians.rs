@@ -9,6 +9,7 @@ use simobject::prelude::*;
 use simobject::registry::Buffer;
 use simobject::scenario::{Catalog, Scenario};
 
+use crate::implicit::warnings_of;
 use crate::support::*;
 
 type Vec2 = Vector2<f64>;
@@ -366,6 +367,25 @@ fn a_spring_pendulum_has_its_two_frequencies_at_its_steady_state() -> Result<()>
         ErrorKind::AlreadyWired,
         &["`spring.PosB`"],
     );
+    Ok(())
+}
+
+#[test]
+fn analyses_say_what_they_hold() -> Result<()> {
+    let mut model = Model::new();
+    model.add::<Delay>("late", DelayParams::new(1.0))?;
+    model.add::<Pid>("sampled", PidParams::new(1.0, 1.0, 0.0).period(0.1))?;
+    model.add::<LowPass>("filter", LowPassParams::new(3.0))?;
+    model.set_input("late.In", &[5.0])?;
+    model.connect("late.Out", "filter.In")?;
+    for (mut engine, count) in [(Engine::builder(model).build()?, 2), (hanging_load()?, 0)] {
+        let warnings = warnings_of(|| {
+            find_steady_state(&mut engine).unwrap();
+            Linearization::new(&mut engine, &[], &[]).unwrap();
+        });
+        assert_eq!(warnings.len(), count, "{warnings:?}");
+        assert!(warnings.iter().all(|it| it.contains("`late` and of 1 more")), "{warnings:?}");
+    }
     Ok(())
 }
 
