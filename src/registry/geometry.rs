@@ -133,6 +133,30 @@ impl Geometry {
         }
     }
 
+    /// How many times `tangent` can be followed with half the way left to where a policy's `local`
+    /// wraps round. `work` is as long as `tangent`, and `point` has room for any state with a policy.
+    pub fn room(&self, base: &[f64], tangent: &[f64], work: &mut [f64], point: &mut [f64]) -> f64 {
+        let rooms = self.curved().map(|(run, policy)| {
+            let (base, tangent) = (&base[run.states.clone()], &tangent[run.tangents.clone()]);
+            let length = tangent.iter().map(|part| part * part).sum::<f64>().sqrt();
+            if run.is_rotation {
+                return std::f64::consts::PI / length;
+            }
+            let (work, point) = (&mut work[..tangent.len()], &mut point[..base.len()]);
+            // Doubling cannot leap the stretch just past the wrap, where `local` points backwards.
+            let wraps = |&times: &f64| {
+                work.iter_mut().zip(tangent).for_each(|(work, part)| *work = times * part);
+                policy.retract(base, work, point);
+                policy.local(base, point, work);
+                work.iter().zip(tangent).map(|(back, part)| back * part).sum::<f64>() < 0.0
+            };
+            let multiples = (0..8).map(|power| f64::from(1 << power));
+            let beyond = multiples.filter(|times| times * length > 1e-8).find(wraps);
+            beyond.map_or(f64::INFINITY, |times| 0.375 * times)
+        });
+        rooms.fold(f64::INFINITY, f64::min)
+    }
+
     /// The index of the state scalar that goes with a tangent, or the first of its record's.
     pub fn state_near(&self, tangent: usize) -> usize {
         let run = &self.runs[self.runs.partition_point(|run| run.tangents.end <= tangent)];

@@ -73,6 +73,8 @@ pub(crate) trait SecondOrderDynamics {
     fn factor(&mut self, mass_weight: f64, position_weight: f64) -> Trial<()>;
     fn solve(&mut self, vector: &mut [f64]);
     fn mass_times(&mut self, vector: &[f64], product: &mut [f64]);
+    /// Adds the constraints' rows of the matrix that `factor` made, times `vector`.
+    fn add_constraint_rows(&mut self, position_weight: f64, vector: &[f64], rows: &mut [f64]);
     fn velocity_correction(&mut self, time: f64, correction: &mut [f64]) -> Trial<()>;
 }
 

@@ -1,6 +1,6 @@
 //! The equations as a stepper sees them.
 
-use super::{Cause, Dynamics, Integration, Trial};
+use super::{Cause, Dynamics, Integration, Trial, Verdict};
 use crate::error::{Error, ErrorKind, Result};
 use crate::linalg::threads::copy;
 use crate::linalg::{Sum, all_finite};
@@ -147,6 +147,28 @@ impl<'a> Problem<'a> {
     pub fn shift_to_start(&mut self, displacement: &mut [f64]) {
         let Integration { geometry, start, end, point, .. } = &mut *self.step;
         geometry.rebase(&end.states, &start.states, displacement, point);
+    }
+
+    /// Keeps `steps` steps like `displacement` within what one displacement can express. A steady
+    /// spin has no error that would, and dense output would then lose whole turns.
+    pub(super) fn keep_unwrapped(
+        &mut self,
+        verdict: Verdict,
+        displacement: &[f64],
+        steps: usize,
+    ) -> Verdict {
+        if !(verdict.is_accepted && self.is_adaptive() && self.has_policies()) {
+            return verdict;
+        }
+        let Integration { geometry, start, scratch, point, .. } = &mut *self.step;
+        match geometry.room(&start.states, displacement, scratch, point) / steps as f64 {
+            ..0.55 => Verdict::reject(0.5),
+            // A new step size costs a factorisation, so it stays while it is near the limit.
+            room @ (..0.7 | 1.5..) => {
+                Verdict::accept_and_scale(room.min(verdict.factor.unwrap_or(1.0)))
+            }
+            _ => Verdict::accept_and_scale(verdict.factor.unwrap_or(1.0).min(1.0)),
+        }
     }
 
     /// Gives each vector the problem's dimension, as a stepper's `restart` must.

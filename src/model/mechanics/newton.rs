@@ -207,6 +207,13 @@ impl SecondOrderDynamics for System {
         self.parts_of_newton().1.mass.add_product(1.0, vector, product);
     }
 
+    fn add_constraint_rows(&mut self, position_weight: f64, vector: &[f64], rows: &mut [f64]) {
+        let (_, mechanics, matrix) = self.parts_of_newton();
+        if let Some(gradient) = mechanics.gradient() {
+            matrix.saddle().add_constraint_rows(gradient, position_weight, vector, rows);
+        }
+    }
+
     fn velocity_correction(&mut self, time: f64, correction: &mut [f64]) -> Trial<()> {
         let plan = &self.plan;
         plan.with_mechanics(&mut self.workspace, |mechanics, workspace| {

@@ -162,6 +162,23 @@ impl Saddle {
         }
     }
 
+    /// Adds the constraints' rows of the matrix, without ε, times `vector`.
+    pub(super) fn add_constraint_rows(
+        &self,
+        gradient: &Gradient,
+        position_weight: f64,
+        vector: &[f64],
+        rows: &mut [f64],
+    ) {
+        for (entry, value) in gradient.entries.iter().zip(&gradient.values) {
+            let moved = match self.velocity_of[entry.column as usize] {
+                Some(velocity) => position_weight * vector[velocity as usize],
+                None => vector[entry.column as usize],
+            };
+            rows[entry.row as usize] -= value * moved;
+        }
+    }
+
     /// Makes later factorisations, and the residuals that read ε, independent of earlier ones.
     pub fn forget_pivots(&mut self) {
         self.numbers.compliance.fill(0.0);

@@ -251,7 +251,9 @@ impl Stepper for Bdf {
             }
         }
         problem.propose(&self.displacement)?;
-        Ok(self.judge(problem))
+        let verdict = self.judge(problem);
+        // The history reaches one step further back than the order.
+        Ok(problem.keep_unwrapped(verdict, &self.displacement, self.course.next_order + 1))
     }
 
     fn accepted(&mut self, problem: &mut Problem) {

@@ -241,23 +241,18 @@ impl Hht {
             .all(|(update, size)| update.abs() <= 32.0 * f64::EPSILON * size)
     }
 
-    /// The leading error terms, from the first and second differences of ā. Solving with the matrix
-    /// takes out what is stiff or held by a constraint.
+    /// The leading error terms, from the first and second differences of ā, without what is stiff.
     fn estimate(&mut self, problem: &mut Problem) -> Trial<f64> {
-        let (Settings { alpha, gamma, beta, .. }, size, dimension) =
-            (self.settings, problem.step_size(), problem.dimension());
-        let per_velocity = self.per_velocity(size);
+        let (Settings { alpha, gamma, beta, .. }, size) = (self.settings, problem.step_size());
+        let weights = [self.per_velocity(size), size * beta / gamma];
         for (lags, out) in [(0.0, &mut self.bend), (1.0, &mut self.error)] {
             for (index, out) in out.iter_mut().enumerate() {
                 *out = size
-                    * per_velocity
                     * (self.unknowns[index]
                         - self.history.unknowns[index]
                         - lags * self.lag[index]);
             }
-            problem.second_order().mass_times(out, &mut self.work)?;
-            problem.second_order().solve(&mut self.work)?;
-            out.copy_from_slice(&self.work[..dimension]);
+            problem.second_order().filter(weights, out, &mut self.work)?;
         }
         for (error, first) in self.error.iter_mut().zip(&self.bend) {
             *error = (1.0 / 12.0 - alpha * (1.0 - gamma)) * *error + (gamma - 0.5 + alpha) * first;
@@ -275,6 +270,16 @@ impl Hht {
             }
         }
         Ok(problem.error_norm(&self.error))
+    }
+
+    /// Writes to `work` about how far the step goes, with all the turns that composing drops.
+    fn write_sweep(&mut self, problem: &Problem) {
+        let size = problem.step_size();
+        self.work.iter_mut().zip(&self.unknowns).for_each(|(sweep, rate)| *sweep = size * rate);
+        for pair in problem.pairs() {
+            self.work[pair.position] =
+                size * (self.start_rate[pair.position] + 0.5 * self.displacement[pair.velocity]);
+        }
     }
 
     /// Without damping, the multipliers ring unless the engine projects each step.
@@ -375,13 +380,15 @@ impl Stepper for Hht {
             let verdict = self.history.control.judge_explicit(error, power, problem.is_retry());
             // Each change of the step makes the multipliers ring a little, so small ones wait and
             // the others leave a margin.
-            return Ok(match verdict.factor {
+            let verdict = match verdict.factor {
                 Some(0.95..1.25) if verdict.is_accepted => Verdict::accept_and_scale(1.0),
                 Some(factor) if verdict.is_accepted => {
                     Verdict::accept_and_scale((0.85 * factor).min(4.0))
                 }
                 _ => verdict,
-            });
+            };
+            self.write_sweep(problem);
+            return Ok(problem.keep_unwrapped(verdict, &self.work[..problem.dimension()], 1));
         }
         let is_success =
             has_converged && self.convergence.iterations <= settings.successful_iterations;

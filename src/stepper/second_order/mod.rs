@@ -127,6 +127,23 @@ impl SecondOrder<'_, '_> {
         Ok(())
     }
 
+    /// Takes what is stiff out of a change of the velocities and first-order states, and keeps
+    /// the rest, also where constraints prescribe it. The weights are those of the last `factor`.
+    fn filter(
+        &mut self,
+        [per_velocity, position]: [f64; 2],
+        change: &mut [f64],
+        work: &mut [f64],
+    ) -> Trial<()> {
+        self.mass_times(change, work)?;
+        let (forces, rows) = work.split_at_mut(change.len());
+        forces.iter_mut().for_each(|force| *force *= per_velocity);
+        self.0.model.second_order()?.add_constraint_rows(position, change, rows);
+        self.solve(work)?;
+        change.copy_from_slice(&work[..change.len()]);
+        Ok(())
+    }
+
     /// Writes the displacement that puts the velocities at the start on the constraints.
     pub fn velocity_correction(&mut self, displacement: &mut [f64]) -> Trial<()> {
         let Problem { step, model } = self.0;
