@@ -183,6 +183,10 @@ impl Engine {
         if !self.pre_ode_users.is_empty() {
             self.run_hook(StepHook::PreOde, false)?;
         }
+        self.step_towards(target)
+    }
+
+    fn step_towards(&mut self, target: f64) -> Result<()> {
         self.restart_if_needed();
         let goal = self.aim(target);
         match self.pool.clone() {
@@ -212,7 +216,9 @@ impl Engine {
     fn aim(&mut self, target: f64) -> f64 {
         if let Some(limit) = self.events.rebound_limit(self.time()) {
             let capabilities = self.stepper.capabilities();
-            if capabilities.order < 2 || capabilities.is_multistep || self.has_noise() {
+            let is_linear = capabilities.is_second_order && self.events.rebound_is_first_order();
+            if capabilities.order < 2 || is_linear || capabilities.is_multistep || self.has_noise()
+            {
                 self.sizer.cap = self.sizer.cap.min(limit);
             }
         }
@@ -227,7 +233,7 @@ impl Engine {
         allowance: &Allowance,
         is_spent: &mut bool,
     ) -> Result<Flow> {
-        let crossing = self.locate_crossing().inspect_err(|_| self.undo_step())?;
+        let crossing = self.first_crossing(target)?;
         let end = crossing.unwrap_or(self.time());
         let has_events =
             crossing.is_some() || self.events.is_due(end) || self.any_condition_holds();
@@ -258,13 +264,39 @@ impl Engine {
         flow
     }
 
+    /// Locates it in the step just taken. If that leapt the whole stretch beyond a guard, the error
+    /// estimate may have missed what the dense output's own stages met there, and the step is taken
+    /// again to just past the crossing.
+    fn first_crossing(&mut self, target: f64) -> Result<Option<f64>> {
+        let crossing = self.locate_crossing().inspect_err(|_| self.undo_step())?;
+        let Some(length) = crossing.map(|time| time - self.integration.start.time) else {
+            return Ok(None);
+        };
+        let has_stages = self.integration.is_adaptive && !self.stepper.capabilities().is_multistep;
+        if !(has_stages && length > 1e-6 * self.integration.size && self.has_leapt_a_pulse()) {
+            return Ok(crossing);
+        }
+        self.undo_scan();
+        self.turn_back();
+        self.integration.end.forget();
+        let stats = &mut self.integration.stats;
+        (stats.steps, stats.rejected_steps) = (stats.steps - 1, stats.rejected_steps + 1);
+        (self.sizer.cap, self.needs_restart, self.has_last_step) = (1.001 * length, true, false);
+        self.step_towards(target)?;
+        self.locate_crossing().inspect_err(|_| self.undo_step())
+    }
+
     /// Goes back to the start of a step whose guards could not be watched.
     fn undo_step(&mut self) {
+        self.turn_back();
+        self.events.forget_sides();
+        self.jump();
+    }
+
+    fn turn_back(&mut self) {
         self.integration.turn_over();
         self.registry.buffer_mut(Buffer::State).copy_from_slice(&self.integration.end.states);
         self.sizer.cut_back(self.time(), self.integration.size);
-        self.events.forget_sides();
-        self.jump();
     }
 
     /// Acts on what hooks have asked for. True if they wrote memory.

@@ -13,6 +13,7 @@ mod edges;
 mod frame;
 mod ground;
 mod joint;
+mod limit_guards;
 mod linear_system;
 mod math;
 mod mux;

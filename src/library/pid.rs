@@ -3,6 +3,7 @@
 
 use serde::Deserialize;
 
+use super::limit_guards::LimitGuards;
 use super::{check, setters};
 use crate::prelude::*;
 
@@ -130,7 +131,7 @@ impl Law {
 /// The integral term and the filtered error.
 #[derive(Clone, Debug, PartialEq)]
 enum States {
-    Continuous([State<f64>; 2]),
+    Continuous([State<f64>; 2], LimitGuards),
     Sampled {
         states: [Discrete<f64>; 2],
         held: Discrete<f64>,
@@ -185,7 +186,7 @@ impl SimObject for Pid {
                 setpoint,
                 measurement,
                 output: creator.output("Out")?,
-                states: States::Continuous(states),
+                states: States::Continuous(states, LimitGuards::new(&[law.limits], creator)?),
                 law,
             });
         }
@@ -209,7 +210,7 @@ impl SimObject for Pid {
 
     fn initial_condition_setup(&self, initial: &mut InitialConditions) -> Result<()> {
         match (&self.states, initial.get(self.setpoint), initial.get(self.measurement)) {
-            (States::Continuous([_, filtered]), Some(setpoint), Some(measurement)) => {
+            (States::Continuous([_, filtered], _), Some(setpoint), Some(measurement)) => {
                 initial.set(*filtered, setpoint - measurement)
             }
             _ => Ok(()),
@@ -221,7 +222,7 @@ impl SimObject for Pid {
         out.set(
             self.output,
             match self.states {
-                States::Continuous(states) => self.apply(at, states)[0],
+                States::Continuous(states, _) => self.apply(at, states)[0],
                 States::Sampled { held, .. } => at.get(held),
             },
         );
@@ -229,7 +230,7 @@ impl SimObject for Pid {
 
     #[inline]
     fn ode(&self, at: &Point, dx: &mut Derivatives) {
-        if let States::Continuous(states) = self.states {
+        if let States::Continuous(states, _) = self.states {
             states
                 .into_iter()
                 .zip(&self.apply(at, states)[2..])
@@ -238,7 +239,7 @@ impl SimObject for Pid {
     }
 
     fn jacobian(&self, at: &Point, jac: &mut Jacobian) {
-        let (law, States::Continuous(states @ [integral, filtered])) = (&self.law, &self.states)
+        let (law, States::Continuous(states @ [integral, filtered], _)) = (&self.law, &self.states)
         else {
             return;
         };
@@ -255,6 +256,13 @@ impl SimObject for Pid {
         }
         jac.add_diagonal(*filtered, *filtered, -law.filter_rate);
         jac.rest_is_zero();
+    }
+
+    fn guards(&self, at: &Point, guards: &mut Guards) {
+        if let States::Continuous(states, limit_guards) = &self.states {
+            let [output, cut_off, ..] = self.apply(at, *states);
+            limit_guards.write(&[output + cut_off], &[self.law.limits], guards);
+        }
     }
 
     fn event(&self, at: &mut Handler) -> Result<()> {

@@ -2,6 +2,7 @@
 
 use serde::Deserialize;
 
+use super::limit_guards::LimitGuards;
 use super::{check, setters};
 use crate::prelude::*;
 
@@ -41,6 +42,7 @@ pub struct Saturation {
     /// `Out`
     pub output: Output<[f64]>,
     limits: Vec<(f64, f64)>,
+    guards: LimitGuards,
 }
 
 impl SimObject for Saturation {
@@ -54,7 +56,8 @@ impl SimObject for Saturation {
         let least = check::per_scalar("Min", &params.min, width, |_, limit| Ok(limit))?;
         let greatest = check::per_scalar("Max", &params.max, width, |_, limit| Ok(limit))?;
         let limits = least.into_iter().zip(greatest).map(|(min, max)| check::limits(min, max));
-        Ok(Self { input, output, limits: limits.collect::<Result<_>>()? })
+        let limits: Vec<_> = limits.collect::<Result<_>>()?;
+        Ok(Self { input, output, guards: LimitGuards::new(&limits, creator)?, limits })
     }
 
     #[inline]
@@ -64,6 +67,10 @@ impl SimObject for Saturation {
         {
             *output = input.clamp(min, max);
         }
+    }
+
+    fn guards(&self, at: &Point, guards: &mut Guards) {
+        self.guards.write(at.get(self.input), &self.limits, guards);
     }
 
     #[inline]

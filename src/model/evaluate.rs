@@ -150,7 +150,7 @@ impl Plan {
     pub(super) fn run_hook(
         &self,
         batch: &Batch,
-        hook: fn(&dyn Store, Call),
+        hook: impl FnOnce(&dyn Store, Call),
         (time, workspace): (f64, &mut Workspace),
         out: &mut [f64],
     ) -> Trial<()> {

@@ -76,11 +76,17 @@ impl Plan {
         time: f64,
         workspace: &mut Workspace,
         mut out: &mut [f64],
+        step_is_fixed: bool,
     ) -> Trial<()> {
         for batch in self.batches.iter().filter(|batch| !batch.interface.triggers.is_empty()) {
             let out_len = batch.interface.trigger_len();
             let out = out.split_off_mut(..out_len * batch.objects.len()).unwrap_or_default();
-            self.run_hook(batch, |store, call| store.guards(call), (time, workspace), out)?;
+            self.run_hook(
+                batch,
+                |store, call| store.guards(call, step_is_fixed),
+                (time, workspace),
+                out,
+            )?;
             if let Some(bad) = out
                 .iter()
                 .position(|value| value.is_nan() && value.to_bits() != UNWATCHED.to_bits())
@@ -163,7 +169,12 @@ impl Plan {
                     self.directory
                         .check_state(PortRef { object, space: Space::State, index }, new)?;
                     changes.is_jump = true;
-                    changes.moves_continuous_state |= !state.declaration.is_discrete();
+                    if !state.declaration.is_discrete() {
+                        let mut pairs = batch.interface.pairs.iter();
+                        changes.moves_continuous_state = true;
+                        changes.moves_first_order_state |=
+                            pairs.all(|pair| ![pair.position, pair.velocity].contains(&index));
+                    }
                 }
             }
             Ok(())
@@ -193,4 +204,6 @@ impl Plan {
 pub(crate) struct Changes {
     pub is_jump: bool,
     pub moves_continuous_state: bool,
+    /// One that is neither a position nor a velocity.
+    pub moves_first_order_state: bool,
 }

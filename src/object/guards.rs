@@ -31,6 +31,7 @@ pub struct Condition {
 /// A guard that is not written is not watched, and starts afresh when it is written again.
 pub struct Guards<'a> {
     pub(super) writer: Writer<'a>,
+    pub(super) step_is_fixed: bool,
 }
 
 impl Guards<'_> {
@@ -45,6 +46,12 @@ impl Guards<'_> {
     pub fn slice<T: Value + ?Sized>(&mut self, guard: Guard<T>) -> &mut [f64] {
         self.writer.reporter.check_owner(guard.owner);
         self.writer.slice(guard.key.offset, guard.width())
+    }
+
+    /// Whether the user has fixed the step. A guard that only serves step control can then rest.
+    #[inline]
+    pub fn step_is_fixed(&self) -> bool {
+        self.step_is_fixed
     }
 
     /// Says whether a condition holds. One that is not written does not.

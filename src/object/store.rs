@@ -114,7 +114,7 @@ pub(crate) trait Store: Any + Send + Sync {
     fn step_hook(&self, hook: StepHook, member: usize, at: &mut Boundary) -> Result<()>;
 
     fn event(&self, member: usize, at: &mut Handler) -> Result<()>;
-    fn guards(&self, call: Call);
+    fn guards(&self, call: Call, step_is_fixed: bool);
     fn diffusion(&self, call: Call);
     fn render_init(&self, member: usize, at: &Point, canvas: &mut Canvas) -> Result<()>;
     fn render_update(&self, member: usize, at: &Point, canvas: &mut Canvas);
@@ -196,10 +196,10 @@ impl<T: SimObject> Store for Vec<T> {
         call.for_each(self, |object, at, writer| object.diffusion(at, &mut Diffusion { writer }));
     }
 
-    fn guards(&self, call: Call) {
+    fn guards(&self, call: Call, step_is_fixed: bool) {
         call.for_each(self, |object, at, writer| {
             writer.scalars.fill(UNWATCHED);
-            object.guards(at, &mut Guards { writer });
+            object.guards(at, &mut Guards { writer, step_is_fixed });
         });
     }
 

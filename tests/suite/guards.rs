@@ -188,6 +188,37 @@ fn a_ball_that_keeps_little_or_most_of_its_speed_does_not_pass_the_floor_either(
 }
 
 #[test]
+fn a_ball_does_not_pass_a_floor_whose_height_swallows_its_last_bounces() {
+    let handlers: [fn(&mut [f64], &mut f64) -> bool; 3] = [
+        |y, _| (y[1] *= -0.02, false).1,
+        |y, _| (y[1] *= -0.3, false).1,
+        |y, _| (y[1] *= -0.8, false).1,
+    ];
+    for (handler, kept) in handlers.into_iter().zip([0.02, 0.3, 0.8]) {
+        let end = (2.0_f64 / 9.81).sqrt() * (1.0 + kept) / (1.0 - kept);
+        for floor in [0.0, -3.0, 0.1, 1e3] {
+            let falling = law(
+                &[floor + 1.0, 0.0, floor],
+                |_, y, _, rate| rate.copy_from_slice(&[y[1], -9.81, 0.0]),
+                |_, y| y[0] - y[2],
+            );
+            let ball = Law { crossing: Crossing::Falling, handler, ..falling };
+            for (name, _, on) in setups() {
+                let context = format!("{name}, on a floor at {floor}, keeping {kept}");
+                let (engine, outcome, _) = events_of(on(ball.model()), 2.0 * end);
+                assert_close(&engine.read("ode.Y").unwrap()[..1], &[floor], 1e-6, &context);
+                // What a first-order step gains in a flight can keep the ball hopping.
+                if stepper(engine.method()).capabilities().order > 1 {
+                    let error = assert_error(outcome, ErrorKind::EventsPileUp, &["ode.Zero"]);
+                    // Flights of a few steps are coarse, so the time is good to a few steps.
+                    assert_close(&[error.time().unwrap()], &[end], 1e-2, context);
+                }
+            }
+        }
+    }
+}
+
+#[test]
 fn simultaneous_events_are_all_handled() {
     let decay = Law {
         handler: |y, _| (y[0] += 1.0, false).1,

@@ -25,6 +25,7 @@ mod initial_conditions;
 mod jacobians;
 mod library;
 mod lifecycle;
+mod long_steps;
 mod manual;
 mod mechanisms;
 mod multibody;

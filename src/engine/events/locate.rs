@@ -6,7 +6,7 @@ use crate::error::Result;
 use crate::linalg::slack;
 
 /// No interval is divided below this part of the step.
-const FINEST: f64 = 1.0 / 256.0;
+pub(super) const FINEST: f64 = 1.0 / 256.0;
 
 impl Engine {
     /// The time of the first crossing in the step just accepted. The guards that fire there are
@@ -18,9 +18,25 @@ impl Engine {
         self.guards_at_present()?;
         std::mem::swap(&mut self.events.trial, &mut self.events.at_end);
         let Some(mut probe) = self.events.probe.take() else { return Ok(None) };
+        self.events.tracks_at_start.copy_from_slice(&self.events.course.tracks);
         let root = self.scan(&mut probe);
         self.events.probe = Some(probe);
         root
+    }
+
+    /// Whether a guard that has just been located is back on its old side at the end of the step.
+    pub(in crate::engine) fn has_leapt_a_pulse(&self) -> bool {
+        let mut guards = self.events.course.fired.iter().zip(&self.events.at_end);
+        guards.any(|(&side, value)| f64::from(side) * value < 0.0)
+    }
+
+    /// Takes the guards back to the start of the step that was last scanned.
+    pub(in crate::engine) fn undo_scan(&mut self) {
+        let course = &mut self.events.course;
+        course.tracks.copy_from_slice(&self.events.tracks_at_start);
+        course.fired.fill(0);
+        (course.last_length, course.is_near_zero) = (0.0, true);
+        self.events.probe.iter_mut().for_each(|probe| probe.time = None);
     }
 
     /// Writes the triggers' values at the accepted state to `trial`.
@@ -31,6 +47,7 @@ impl Engine {
                 time,
                 &mut self.system.workspace,
                 &mut self.events.trial,
+                self.sizer.limits.is_fixed(),
             )
         });
         computed.map_err(|setback| self.explain(setback))
@@ -39,7 +56,12 @@ impl Engine {
     fn guards_at(&mut self, time: f64, probe: &mut Probe) -> Result<()> {
         self.integration.stats.evaluations += 1;
         let computed = self.evaluate_inside(time, probe).and_then(|()| {
-            self.system.plan.compute_guards(time, &mut probe.workspace, &mut self.events.trial)
+            self.system.plan.compute_guards(
+                time,
+                &mut probe.workspace,
+                &mut self.events.trial,
+                self.sizer.limits.is_fixed(),
+            )
         });
         computed.map_err(|setback| self.system.plan.explain(setback).at_time(time))
     }

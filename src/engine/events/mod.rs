@@ -33,6 +33,8 @@ pub(super) struct Course {
     is_near_zero: bool,
     /// When a guard last reset a state, and the first step after that.
     rebound: Option<(f64, f64)>,
+    /// That state is in no pair.
+    rebound_is_first_order: bool,
 }
 
 impl Course {
@@ -53,6 +55,8 @@ pub(super) struct Events {
     trial: Vec<f64>,
     at_end: Vec<f64>,
     crossed: Vec<f64>,
+    /// The tracks at the start of the step, in case it is taken again.
+    tracks_at_start: Vec<Track>,
     before: Vec<f64>,
 }
 
@@ -69,6 +73,7 @@ impl Events {
             trial: vec![0.0; count],
             at_end: vec![0.0; count],
             crossed: vec![0.0; count],
+            tracks_at_start: vec![Track::default(); count],
             before: vec![
                 0.0;
                 if plan.handlers.has_delayed_inputs {
@@ -105,6 +110,11 @@ impl Events {
     pub fn rebound_limit(&self, time: f64) -> Option<f64> {
         self.course.rebound.map(|(since, first)| first.max(0.25 * (time - since)))
     }
+
+    /// Whether the last reset was of a state that methods for mechanics interpolate along a line.
+    pub fn rebound_is_first_order(&self) -> bool {
+        self.course.rebound_is_first_order
+    }
 }
 
 impl Engine {
@@ -128,9 +138,15 @@ impl Engine {
     pub(super) fn handle_events(&mut self) -> Result<Flow> {
         let mut flow = Flow::Continue;
         if !self.system.plan.handlers.entries.is_empty() {
+            let mut is_kink = self.events.course.fired.iter().any(|&fired| fired != 0);
             self.begin_moment()?;
             while let Some(first) = self.next_handler()? {
-                self.run_rank(first, &mut flow)?;
+                is_kink &= !self.run_rank(first, &mut flow)?;
+            }
+            // The equations change by themselves here, perhaps so briefly that every stage of a
+            // long step would miss it.
+            if is_kink && !self.sizer.limits.is_fixed() {
+                self.sizer.cap = self.sizer.cap.min(locate::FINEST * self.integration.size);
             }
             self.events.course.tracks.iter_mut().for_each(Track::sharpen);
         }
@@ -202,8 +218,9 @@ impl Engine {
             || plan.stores.timers[entry.timers.clone()].iter().any(|timer| timer.is_due)
     }
 
-    /// Runs the handlers of one rank, which all read the same evaluation.
-    fn run_rank(&mut self, first: usize, flow: &mut Flow) -> Result<()> {
+    /// Runs the handlers of one rank, which all read the same evaluation. True if they change
+    /// the model.
+    fn run_rank(&mut self, first: usize, flow: &mut Flow) -> Result<bool> {
         let entries = &self.system.plan.handlers.entries;
         let count = entries[first..].partition_point(|entry| entry.rank == entries[first].rank);
         let mut is_jump = false;
@@ -211,13 +228,14 @@ impl Engine {
             true => self.run_handler(handler, flow, &mut is_jump),
             false => Ok(()),
         });
-        if is_jump || self.effects.wrote_memory {
+        is_jump |= self.effects.wrote_memory;
+        if is_jump {
             self.registry.buffer_mut(Buffer::State).copy_from_slice(&self.integration.end.states);
             self.jump();
         }
         self.heed_effects();
         self.events.stop = self.events.stop.take().or(self.effects.stop.take());
-        result
+        result.map(|()| is_jump)
     }
 
     fn run_handler(&mut self, handler: usize, flow: &mut Flow, is_jump: &mut bool) -> Result<()> {
@@ -236,6 +254,7 @@ impl Engine {
             if let Some(flight) =
                 flight.filter(|&flight| changes.moves_continuous_state && flight > 0.0)
             {
+                self.events.course.rebound_is_first_order = changes.moves_first_order_state;
                 self.events.course.rebound =
                     Some((time, (flight / 256.0).max(2.0 * slack(time, time))));
             }
@@ -278,7 +297,9 @@ impl Engine {
             };
             let (firings, has_direction) =
                 (&mut course.firings[scalar], crossing != Crossing::Either);
-            if firings.piles_up(time, self.original.time, has_direction) {
+            let directed = has_direction.then(|| course.tracks[scalar].take_flight());
+            let last_reset = course.rebound.map(|(since, _)| since);
+            if firings.piles_up((time, self.original.time), directed, last_reset) {
                 let problem =
                     format!("fires ever faster, now {:.1e} apart: events pile up", firings.gap);
                 let help = "let its handler change to a mode of rest or sliding, or give it hysteresis or a direction";

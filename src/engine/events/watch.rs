@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::pile_up::Flight;
 use crate::object::{Crossing, UNWATCHED};
 
 /// One scalar of a guard or a condition.
@@ -21,6 +22,9 @@ pub(super) struct Track {
     bias: f64,
     /// How far a projection may have moved it.
     blur: f64,
+    /// See [`Flight`].
+    peak: f64,
+    grain: f64,
 }
 
 fn sign(value: f64) -> i8 {
@@ -58,8 +62,17 @@ impl Track {
         if sign(value) == self.side {
             self.bias = 0.0;
         }
+        if has_turned {
+            self.grain = (value - self.value).abs();
+        }
+        self.peak = self.peak.max(value.abs());
         self.value = value;
         if has_turned && matches(crossing, self.side) { self.side } else { 0 }
+    }
+
+    /// Ends the flight of a guard that has fired.
+    pub fn take_flight(&mut self) -> Flight {
+        Flight { peak: std::mem::take(&mut self.peak), grain: self.grain }
     }
 
     /// As `pass`, over a jump. One that lands on zero has not crossed.
