@@ -1,6 +1,11 @@
 //! The one error type: where it happened, what went wrong and what to do next.
+//!
+//! Each layer lists its failures in a private enum that implements [`Diagnostic`]. The public
+//! [`Error`] wraps one of them, and gains context on its way up.
 
 use std::fmt;
+use std::panic::AssertUnwindSafe;
+use std::sync::Arc;
 
 /// The result of anything in this crate that can fail.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -90,6 +95,8 @@ impl fmt::Display for Location {
 /// A failure, with its culprit and a remedy where they are known.
 ///
 /// `Debug` prints the same text as `Display`, so an error returned from `main` reads well.
+/// [`source`](std::error::Error::source) gives the error of the operating system, of a parser or of
+/// your own hook that caused it.
 #[derive(Clone)]
 pub struct Error(Box<Details>);
 
@@ -103,6 +110,49 @@ struct Details {
     time: Option<f64>,
     location: Option<Location>,
     io: Option<std::io::ErrorKind>,
+    /// The layer's own description of the failure, for code that must tell failures apart.
+    diagnostic: Option<Shared>,
+    /// A cause that was attached from outside. It wins over the diagnostic's own.
+    source: Option<Shared>,
+}
+
+/// Nothing changes a stored error, so a panic cannot leave it broken.
+struct Shared(AssertUnwindSafe<Arc<dyn std::error::Error + Send + Sync>>);
+
+impl Shared {
+    fn new(error: impl Into<Box<dyn std::error::Error + Send + Sync>>) -> Self {
+        Self(AssertUnwindSafe(error.into().into()))
+    }
+
+    fn get(&self) -> &(dyn std::error::Error + 'static) {
+        &*self.0.0
+    }
+}
+
+impl Clone for Shared {
+    fn clone(&self) -> Self {
+        Self(AssertUnwindSafe(Arc::clone(&self.0)))
+    }
+}
+
+/// One layer's failures. `Display` gives the message, and `source` the cause.
+pub(crate) trait Diagnostic: std::error::Error + Send + Sync + 'static {
+    fn kind(&self) -> ErrorKind;
+
+    /// What the user can do about it.
+    fn help(&self) -> Option<String> {
+        None
+    }
+
+    /// The name of the object at fault.
+    fn object(&self) -> Option<&str> {
+        None
+    }
+
+    /// The name of the port, state, parameter or setting at fault.
+    fn item(&self) -> Option<&str> {
+        None
+    }
 }
 
 impl Error {
@@ -118,7 +168,36 @@ impl Error {
             time: None,
             location: None,
             io: None,
+            diagnostic: None,
+            source: None,
         }))
+    }
+
+    /// Wraps an error of your own, so that a hook can return it. The kind is
+    /// [`ObjectFailed`](ErrorKind::ObjectFailed), the message is the wrapped error's, and
+    /// [`source`](std::error::Error::source) gives it back.
+    ///
+    /// ```
+    /// use std::error::Error as _;
+    /// use std::num::ParseFloatError;
+    ///
+    /// let error = "1.2.3".parse::<f64>().map_err(simobject::Error::other).unwrap_err();
+    /// assert!(error.source().is_some_and(|cause| cause.is::<ParseFloatError>()));
+    /// ```
+    pub fn other(source: impl Into<Box<dyn std::error::Error + Send + Sync>>) -> Self {
+        let source = source.into();
+        Self::new(ErrorKind::ObjectFailed, source.to_string()).with_source(source)
+    }
+
+    /// Attaches the error that caused this one, for [`source`](std::error::Error::source) to give.
+    /// The text stays as it is.
+    #[must_use]
+    pub fn with_source(
+        mut self,
+        source: impl Into<Box<dyn std::error::Error + Send + Sync>>,
+    ) -> Self {
+        self.0.source = Some(Shared::new(source));
+        self
     }
 
     /// A parameter that cannot be used: `Error::parameter("Mass", "must be positive")`.
@@ -173,6 +252,22 @@ impl Error {
     /// The operating system's reason, for an error of kind [`ErrorKind::Io`].
     pub fn io_kind(&self) -> Option<std::io::ErrorKind> {
         self.0.io
+    }
+
+    /// Wraps one layer's failure. Each layer's `From` calls this.
+    #[cold]
+    pub(crate) fn diagnosed(diagnostic: impl Diagnostic) -> Self {
+        let mut error = Self::new(diagnostic.kind(), diagnostic.to_string());
+        error.0.help = diagnostic.help();
+        error.0.object = diagnostic.object().map(str::to_owned);
+        error.0.item = diagnostic.item().map(str::to_owned);
+        error.0.diagnostic = Some(Shared::new(diagnostic));
+        error
+    }
+
+    /// The failure behind this error, if it comes from the layer that `D` describes.
+    pub(crate) fn diagnostic<D: Diagnostic>(&self) -> Option<&D> {
+        self.0.diagnostic.as_ref()?.get().downcast_ref()
     }
 
     /// A setting that is out of range, as in "`rtol` must be positive".
@@ -240,13 +335,19 @@ impl fmt::Debug for Error {
     }
 }
 
-impl std::error::Error for Error {}
+impl std::error::Error for Error {
+    fn source(&self) -> Option<&(dyn std::error::Error + 'static)> {
+        // The diagnostic's text is this error's own, so the chain goes on with its cause.
+        let attached = self.0.source.as_ref().map(Shared::get);
+        attached.or_else(|| self.0.diagnostic.as_ref()?.get().source())
+    }
+}
 
 impl From<std::io::Error> for Error {
     fn from(error: std::io::Error) -> Self {
         let mut converted = Self::new(ErrorKind::Io, error.to_string());
         converted.0.io = Some(error.kind());
-        converted
+        converted.with_source(error)
     }
 }
 
