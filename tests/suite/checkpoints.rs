@@ -11,7 +11,7 @@ use crate::guards::{bouncing_ball::Ball, pendulum};
 use crate::support::*;
 
 /// Guards, timers, memory, a quaternion, and a cable large enough for sparse factors.
-fn busy() -> Result<Model> {
+pub fn busy() -> Result<Model> {
     let mut model = Model::new();
     model.add::<Ball>("ball", 0.5)?;
     model.add::<Rigid>("top", RigidParams::new(1.0, [1.0, 2.0, 3.0]))?;

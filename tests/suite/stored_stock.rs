@@ -1,0 +1,51 @@
+//! Checkpoints from the first release, of a scenario with every stock type, open whole.
+//!
+//! `tests/fixtures/stock_v1/README.md` says how that release wrote them.
+
+use simobject::prelude::*;
+use simobject::scenario::{Catalog, Scenario};
+
+use crate::scenario::column;
+use crate::support::*;
+
+const FOLDER: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures/stock_v1");
+
+#[test]
+fn every_stock_type_is_in_a_stored_checkpoint() -> Result<()> {
+    let scenario = std::fs::read_to_string(format!("{FOLDER}/scenario.xml"))?;
+    for (name, _) in Catalog::stock().list() {
+        assert!(scenario.contains(&format!("\"{name}\"")), "add a fixture with a `{name}`");
+    }
+    Ok(())
+}
+
+#[test]
+fn each_goes_on_as_its_own_release_did() -> Result<()> {
+    let scenario = Scenario::load(format!("{FOLDER}/scenario.xml"))?;
+    for (method, step) in [("dopri5", 0.0), ("hht", 0.001), ("sra1", 0.001)] {
+        let run = scenario.prepare_with(&Catalog::stock(), |builder| {
+            let builder = builder.method(method).step(step).tolerances(1e-9, 1e-9);
+            if method == "sra1" { builder } else { builder.without_noise() }
+        })?;
+        let mut engine = run.engine;
+        engine.restore(&Checkpoint::load(format!("{FOLDER}/{method}.checkpoint"))?)?;
+        let csv = std::fs::read_to_string(format!("{FOLDER}/{method}.csv"))?;
+        let times = column(&csv, "Time");
+        assert_eq!(times, [0.6, 0.7, 0.8]);
+        assert_eq!(engine.time(), times[0]);
+        for (row, &time) in times.iter().enumerate() {
+            engine.advance_to(time)?;
+            for name in csv.lines().next().unwrap().split(',').skip(1) {
+                // This difference quotient follows the steps, which a later build may choose otherwise.
+                if row > 0 && name.starts_with("slope.") {
+                    continue;
+                }
+                let expected = column(&csv, name)[row];
+                let tolerance = [1e-8, 1e-3, 1e-3][row] * expected.abs().max(1.0);
+                let context = format!("{method}: `{name}` at {time}");
+                assert_close(engine.read(name)?, &[expected], tolerance, context);
+            }
+        }
+    }
+    Ok(())
+}
