@@ -135,6 +135,22 @@ impl Clone for Shared {
     }
 }
 
+/// The port, state, guard or timer that a failure is about. It prints as `object.Item[index]`.
+#[derive(Clone, Debug)]
+pub(crate) struct Culprit {
+    pub object: String,
+    pub item: String,
+    /// Which scalar of it, if it has several.
+    pub index: Option<usize>,
+}
+
+impl fmt::Display for Culprit {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}.{}", self.object, self.item)?;
+        self.index.map_or(Ok(()), |index| write!(f, "[{index}]"))
+    }
+}
+
 /// One layer's failures. `Display` gives the message, and `source` the cause.
 pub(crate) trait Diagnostic: std::error::Error + Send + Sync + 'static {
     fn kind(&self) -> ErrorKind;
@@ -293,6 +309,10 @@ impl Error {
     pub(crate) fn with_item(mut self, item: &str) -> Self {
         self.0.item = Some(item.to_owned());
         self
+    }
+
+    pub(crate) fn with_culprit(self, culprit: &Culprit) -> Self {
+        self.with_object(&culprit.object).with_item(&culprit.item)
     }
 
     pub(crate) fn with_location(mut self, location: Location) -> Self {

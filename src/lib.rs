@@ -29,8 +29,10 @@
 
 pub mod analysis;
 mod archive;
+mod base;
 #[cfg(feature = "cli")]
 pub mod cli;
+mod compile;
 pub mod engine;
 mod error;
 pub mod library;
@@ -43,6 +45,7 @@ pub mod registry;
 pub mod scenario;
 pub mod scene;
 pub mod stepper;
+mod system;
 mod text;
 
 pub use archive::Archive;
@@ -76,5 +79,6 @@ pub mod prelude {
 
 #[cfg(doctest)]
 #[doc = include_str!("../README.md")]
+#[doc = include_str!("../docs/engine.md")]
 #[doc = include_str!("../docs/objects.md")]
 struct Manual;

@@ -6,8 +6,9 @@ use nalgebra::DMatrix;
 
 use crate::engine::Engine;
 use crate::error::{Error, ErrorKind, Result};
-use crate::model::{Differential, MassEntries, Plan};
 use crate::registry::Buffer;
+use crate::system::SparseMass;
+use crate::system::jacobian::BlockJacobian;
 
 /// δx' = A δx + B δu and δy = C δx + D δu, at an engine's present time and state.
 ///
@@ -33,7 +34,8 @@ use crate::registry::Buffer;
 /// ```
 pub struct Linearization<'a> {
     engine: &'a mut Engine,
-    inverse_mass: MassEntries,
+    inverse_mass: SparseMass,
+    dimension: usize,
     /// For each scalar of δu, the nodes of the constants that it stands for.
     inputs: Vec<Vec<usize>>,
     outputs: Vec<usize>,
@@ -62,9 +64,15 @@ impl<'a> Linearization<'a> {
             inputs.iter().map(|input| engine.constant_ranges(input)).collect::<Result<_>>()?;
         let signals: Vec<_> =
             outputs.iter().map(|output| engine.signal(output)).collect::<Result<_>>()?;
-        engine.at_present(|system, present| system.differentiate(present.place(None)).map(drop))?;
-        let (plan, differential) = engine.derivatives()?;
-        let node = |offset| differential.chain.signal_node(offset);
+        let inverse_mass = engine.at_present(|model, evaluator, point| {
+            evaluator.differentiate(model, point)?;
+            let mut inverse_mass = SparseMass::with_positions(model);
+            inverse_mass.update_to_inverse(model);
+            Ok(inverse_mass)
+        })?;
+        let chain = &engine.block_jacobian()?.chain;
+        let dimension = chain.dimension();
+        let node = |offset| chain.signal_node(offset);
         let scalar = |ranges: &[Range<usize>], index: usize| {
             ranges.iter().map(|range| node(range.start + index)).collect()
         };
@@ -73,14 +81,12 @@ impl<'a> Linearization<'a> {
             .flat_map(|ranges| (0..ranges[0].len()).map(|index| scalar(ranges, index)))
             .collect();
         let outputs = signals.iter().flat_map(|signal| signal.range()).map(node).collect();
-        let mut inverse_mass = MassEntries::new(plan);
-        inverse_mass.fill(plan, true);
-        Ok(Self { engine, inverse_mass, inputs, outputs })
+        Ok(Self { engine, inverse_mass, dimension, inputs, outputs })
     }
 
     /// The number of scalars in δx.
     pub fn dimension(&self) -> usize {
-        self.inverse_mass.rows.len()
+        self.dimension
     }
 
     /// Where a state, named `object.State`, is in δx.
@@ -95,7 +101,7 @@ impl<'a> Linearization<'a> {
             ("states", states, self.dimension()),
             ("inputs", inputs, self.inputs.len()),
         ])?;
-        let Differential { chain, values, .. } = self.engine.derivatives()?.1;
+        let BlockJacobian { chain, values, .. } = self.engine.block_jacobian()?;
         let (mut nodes, mut rates) = (vec![0.0; chain.edges.len()], vec![0.0; states.len()]);
         nodes[..states.len()].copy_from_slice(states);
         for (constants, input) in self.inputs.iter().zip(inputs) {
@@ -112,7 +118,7 @@ impl<'a> Linearization<'a> {
             ("rates", rates, self.dimension()),
             ("outputs", outputs, self.outputs.len()),
         ])?;
-        let Differential { chain, values, .. } = self.engine.derivatives()?.1;
+        let BlockJacobian { chain, values, .. } = self.engine.block_jacobian()?;
         let mut nodes = vec![0.0; chain.edges.len()];
         self.inverse_mass.multiply(rates, &mut nodes[chain.rate_nodes()]);
         self.outputs.iter().zip(outputs).for_each(|(&node, weight)| nodes[node] += weight);
@@ -129,18 +135,15 @@ impl<'a> Linearization<'a> {
     /// The entries of A that can be nonzero, as (row, column, value), sorted. This is the sparse
     /// matrix that implicit steppers use.
     pub fn jacobian_entries(&mut self) -> Result<Vec<(usize, usize, f64)>> {
-        let (_, differential): (&Plan, _) = self.engine.derivatives()?;
-        let (columns, forces) = differential.assemble()?;
-        let (inverse, mut entries) = (&self.inverse_mass, Vec::new());
-        for row in 0..columns.len() {
-            for (&force, weight) in
-                inverse.rows[row].iter().zip(&inverse.values[inverse.rows.range(row)])
-            {
-                let terms =
-                    columns[force as usize].iter().zip(&forces[columns.range(force as usize)]);
-                entries
-                    .extend(terms.map(|(&column, value)| (row, column as usize, weight * value)));
-            }
+        let (columns, forces) = self.engine.block_jacobian()?.assemble()?;
+        let mut entries = Vec::new();
+        for (&(row, force), weight) in
+            self.inverse_mass.places.iter().zip(&self.inverse_mass.values)
+        {
+            let terms = columns[force as usize].iter().zip(&forces[columns.range(force as usize)]);
+            entries.extend(
+                terms.map(|(&column, value)| (row as usize, column as usize, weight * value)),
+            );
         }
         entries.sort_by_key(|&(row, column, _)| (row, column));
         let merged = entries.chunk_by(|a, b| (a.0, a.1) == (b.0, b.1));

@@ -10,4 +10,4 @@ pub use ensemble::{Case, Ending, Ensemble, RunResult, Shard, StoredEnsemble, Sum
 pub use linearization::{Linearization, StateSpace};
 pub use steady_state::find_steady_state;
 
-pub use crate::model::{JacobianMismatch, JacobianReport};
+pub use crate::system::jacobian::{JacobianMismatch, JacobianReport};

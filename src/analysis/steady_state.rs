@@ -2,9 +2,10 @@
 
 use crate::engine::Engine;
 use crate::error::{Error, ErrorKind, Result};
-use crate::model::{Implicit, Place, System};
-use crate::registry::{Buffer, ErrorScale, Geometry};
-use crate::stepper::{Dynamics, Trial};
+use crate::registry::{Buffer, ErrorScale};
+use crate::stepper::Trial;
+use crate::system::jacobian::LinearizationPoint;
+use crate::system::{Equations, Evaluator, FirstOrderMatrix};
 
 /// A state that moves less than its tolerance in this time is steady.
 const FOR_EVER: f64 = 1e8;
@@ -23,21 +24,20 @@ pub fn find_steady_state(engine: &mut Engine) -> Result<()> {
     engine.require_uncoupled(ANALYSIS)?;
     engine.warn_of_held_objects(ANALYSIS);
     let registry = engine.registry();
-    let (geometry, scale) = (Geometry::new(registry), ErrorScale::new(registry));
+    let scale = ErrorScale::new(registry);
     let start = registry.buffer(Buffer::State).to_vec();
-    let states = engine.at_present(|system, mut present| {
-        present.disturb();
-        let zeros = || vec![0.0; present.rates().len()];
+    let states = engine.around_present(|model, evaluator, point| {
+        let zeros = || vec![0.0; point.rates.len()];
         let mut search = Search {
-            implicit: Implicit::new(system, false)?,
+            implicit: FirstOrderMatrix::new(model, evaluator, false)?,
             trial: start.clone(),
             states: start.clone(),
             rates: zeros(),
             step: zeros(),
-            time: present.time(),
-            typical: present.place(None).typical,
-            system,
-            geometry,
+            time: point.time,
+            typical: point.typical,
+            model,
+            evaluator,
             scale,
         };
         if search.run(f64::INFINITY, 60)? {
@@ -51,9 +51,9 @@ pub fn find_steady_state(engine: &mut Engine) -> Result<()> {
 }
 
 struct Search<'a> {
-    system: &'a mut System,
-    implicit: Implicit,
-    geometry: Geometry,
+    model: &'a Equations<'a>,
+    evaluator: &'a mut Evaluator,
+    implicit: Box<FirstOrderMatrix>,
     scale: ErrorScale,
     time: f64,
     typical: f64,
@@ -65,19 +65,19 @@ struct Search<'a> {
 
 impl Search<'_> {
     /// Takes linearised implicit Euler steps, the first of length `size`. An infinite one is a
-    /// Newton step, which is damped instead of shortened. True if it comes to rest.
+    /// Newton step, which is damped instead of shortened. It says whether they come to rest.
     fn run(&mut self, mut size: f64, iterations: usize) -> Trial<bool> {
         let mut damping = 1.0;
         for _ in 0..iterations {
-            self.system.trial_states().copy_from_slice(&self.states);
-            self.system.evaluate(self.time, &mut self.rates)?;
-            let place = Place {
+            self.evaluator.workspace.states_mut(self.model).copy_from_slice(&self.states);
+            self.evaluator.evaluate(self.model, self.time, &mut self.rates)?;
+            let point = LinearizationPoint {
                 time: self.time,
                 rates: &self.rates,
                 time_room: None,
                 typical: self.typical,
             };
-            self.implicit.update(self.system, place, None)?;
+            self.implicit.update(self.model, self.evaluator, point, None)?;
             let contraction = match self.implicit.matrix.factor(size.recip()) {
                 Ok(()) => self.try_step(size, damping),
                 Err(_) if size.is_infinite() => return Ok(false),
@@ -109,12 +109,14 @@ impl Search<'_> {
         self.step.copy_from_slice(&self.rates);
         self.implicit.matrix.solve(&mut self.step);
         self.step.iter_mut().for_each(|step| *step *= damping);
-        self.geometry.retract(&self.states, &self.step, &mut self.trial);
+        self.model.geometry.retract(&self.states, &self.step, &mut self.trial);
         self.scale.update(&self.states, &self.trial);
-        self.system.trial_states().copy_from_slice(&self.trial);
+        self.evaluator.workspace.states_mut(self.model).copy_from_slice(&self.trial);
         let mut defect = vec![0.0; self.rates.len()];
         let length = self.scale.norm(&self.step);
-        if !length.is_finite() || self.system.evaluate(self.time, &mut defect).is_err() {
+        if !length.is_finite()
+            || self.evaluator.evaluate(self.model, self.time, &mut defect).is_err()
+        {
             return f64::INFINITY;
         }
         for ((defect, rate), step) in defect.iter_mut().zip(&self.rates).zip(&self.step) {
@@ -127,11 +129,10 @@ impl Search<'_> {
     }
 
     fn failure(&self) -> Error {
-        let plan = &self.system.plan;
-        let worst = plan.rate_scalar(self.scale.worst(&self.step).unwrap_or(0));
-        let message = format!("no steady state was found: `{}` keeps changing", worst.path);
+        let worst = self.model.rate_culprit(self.scale.worst(&self.step).unwrap_or(0));
+        let message = format!("no steady state was found: `{worst}` keeps changing");
         let help =
             "the model may have none, as when a force is not balanced; else start closer to it";
-        plan.directory.port_error(worst.port, ErrorKind::NoConvergence, message).with_help(help)
+        Error::new(ErrorKind::NoConvergence, message).with_culprit(&worst).with_help(help)
     }
 }

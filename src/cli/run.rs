@@ -163,7 +163,7 @@ fn advance(run: &mut Run, arguments: &RunArguments, progress: &ProgressBar) -> R
         }
         let time = run.engine.time();
         is_over =
-            outcome != Outcome::BudgetSpent || time >= until - crate::linalg::slack(until, until);
+            outcome != Outcome::BudgetSpent || time >= until - crate::base::time_tolerance(until);
         // Asked once, so that an interrupt cannot slip in after the save.
         let is_interrupted = interrupt::has_come();
         if is_over || is_interrupted || saved_at.elapsed() >= interval {

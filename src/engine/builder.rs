@@ -1,16 +1,20 @@
 //! Settings that turn a model into an engine.
 
+use std::sync::Arc;
+
 use super::Engine;
-use super::events::Events;
-use super::host::{Original, check_time};
-use super::sizer::{Sizer, StepLimits};
+use super::changes::check_time;
+use super::driver::{StepDriver, StepLimits};
+use super::facade::Initial;
+use super::observers::ObserverSet;
+use super::simulation::Simulation;
+use super::trajectory::Trajectory;
+use crate::base::threads::Pool;
+use crate::compile::compile;
 use crate::error::Result;
-use crate::linalg::threads::Pool;
-use crate::model::{HookUsers, JacobianPolicy, Model};
-use crate::object::Shadow;
-use crate::object::store::StepHook;
-use crate::registry::{Norm, Tolerances, unique_id};
-use crate::stepper::{self, Integration, Stats, Stepper};
+use crate::model::{JacobianPolicy, Model};
+use crate::registry::{Norm, Tolerances};
+use crate::stepper::{self, Stepper};
 
 /// With fewer scalars in its signals, a model loses more by waking threads than they give.
 const FEWEST_SHARED_SIGNALS: usize = 500_000;
@@ -19,6 +23,15 @@ enum Method {
     Default,
     Named(String),
     Given(Box<dyn Stepper>),
+}
+
+/// What a builder has been told of the noise.
+#[derive(Default)]
+struct NoiseSettings {
+    seed: u64,
+    run: u64,
+    is_off: bool,
+    recordings: Vec<(String, Vec<[f64; 2]>)>,
 }
 
 /// Configures an [`Engine`]. Settings are checked by [`build`](Self::build).
@@ -34,12 +47,19 @@ pub struct EngineBuilder {
     state_tolerances: Vec<(String, f64, f64)>,
     norm: Norm,
     jacobian_policy: JacobianPolicy,
-    pub(super) noise: super::noise::NoiseSettings,
+    noise: NoiseSettings,
     threads: usize,
 }
 
+impl Engine {
+    /// Starts to configure an engine for a model.
+    pub fn builder(model: Model) -> EngineBuilder {
+        EngineBuilder::new(model)
+    }
+}
+
 impl EngineBuilder {
-    pub(super) fn new(model: Model) -> Self {
+    fn new(model: Model) -> Self {
         Self {
             model,
             method: Method::Default,
@@ -131,6 +151,33 @@ impl EngineBuilder {
         Self { start_time, ..self }
     }
 
+    /// Sets the seed of the noise. The default is 0.
+    ///
+    /// A source's path depends on the seed, the run number, the source's name and the step.
+    pub fn seed(mut self, seed: u64) -> Self {
+        self.noise.seed = seed;
+        self
+    }
+
+    /// Sets the run number, which picks one of the seed's independent paths. The default is 0.
+    pub fn run_number(mut self, run: u64) -> Self {
+        self.noise.run = run;
+        self
+    }
+
+    /// Turns the noise off, so that the model can run under a deterministic stepper.
+    pub fn without_noise(mut self) -> Self {
+        self.noise.is_off = true;
+        self
+    }
+
+    /// Replaces one source's generator. Each step takes the next pair: the increment of W, and the
+    /// mean over the step of W's change since its start. If that is not known, give half the increment.
+    pub fn recorded_noise(mut self, source: &str, steps: Vec<[f64; 2]>) -> Self {
+        self.noise.recordings.push((source.to_owned(), steps));
+        self
+    }
+
     /// Checks the wiring, runs the objects' set-up hooks and allocates all that steps need.
     pub fn build(self) -> Result<Engine> {
         let stepper = match self.method {
@@ -142,51 +189,33 @@ impl EngineBuilder {
         check_time("start time", self.start_time)?;
         let tolerances = Tolerances::new(self.relative_tolerance, self.absolute_tolerance)?;
 
-        let (mut system, mut registry) = self.model.into_system(self.start_time)?;
-        system.plan.jacobian_policy = self.jacobian_policy;
-        let is_large = system.workspace.values.len() >= FEWEST_SHARED_SIGNALS;
+        let (mut model, mut context) = compile(self.model, self.start_time, !self.noise.is_off)?;
+        model.jacobian_policy = self.jacobian_policy;
+        let is_large = model.schedule.workspace_len >= FEWEST_SHARED_SIGNALS;
         let pool = (is_large && self.threads != 1).then(|| Pool::new(self.threads)).flatten();
-        system.plan.threads = pool.as_ref().map_or(1, Pool::count);
+        model.threads = pool.as_ref().map_or(1, Pool::count);
+        let registry = &mut context.registry;
         registry.set_tolerances(tolerances);
         registry.set_norm(self.norm);
         for (state, relative, absolute) in &self.state_tolerances {
             registry.set_state_tolerances(state, Tolerances::new(*relative, *absolute)?)?;
         }
-        let mut engine = Engine {
-            id: unique_id(),
-            integration: Integration::new(self.start_time, &registry),
-            sizer: Sizer::new(self.limits, self.start_time),
-            headway: Default::default(),
-            pre_ode_users: HookUsers::new(StepHook::PreOde, &system.plan),
-            accepted_step_users: HookUsers::new(StepHook::AcceptedStep, &system.plan),
-            checks_ends: false,
-            needs_restart: true,
-            needs_assembly: true,
-            has_last_step: false,
-            stats_before_step: Stats::default(),
-            last_step_stats: Stats::default(),
-            observers: Vec::new(),
-            sampled_at: None,
-            restored_at: None,
-            events: Events::new(&system.plan),
-            drawing: None,
-            prober: Default::default(),
-            effects: Default::default(),
-            inventory: Default::default(),
-            shadow: Shadow::new(&system.plan.stores),
-            probe: None,
-            reread: Default::default(),
-            spare: Default::default(),
-            original: Original::new(&system, self.start_time, self.limits, tolerances),
-            pool,
-            stepper,
-            system,
-            registry,
-        };
-        engine.prepare_noise(self.noise)?;
-        engine.prepare_for(engine.stepper.capabilities())?;
-        engine.begin()?;
-        Ok(engine)
+        context.noise.reseed(self.noise.seed, self.noise.run);
+        for (source, steps) in self.noise.recordings {
+            context.noise.record(&source, steps)?;
+        }
+        let capabilities = stepper.capabilities();
+        model.check_noise(stepper.name(), capabilities)?;
+
+        let initial = Initial { context: context.clone(), limits: self.limits, stepper: None };
+        let scratch =
+            vec![0.0; model.geometry.curved().map(|(run, _)| run.states.len()).max().unwrap_or(0)];
+        let start = (context.time, &context.registry);
+        let driver = StepDriver::new(stepper, self.limits, start, model.noise.places.len(), pool);
+        let mut simulation = Simulation::new(Trajectory::new(Arc::new(model), context, driver));
+        simulation.trajectory.prepare_for(capabilities)?;
+        simulation.trajectory.begin()?;
+        Ok(Engine { simulation, observers: ObserverSet::new(), initial, scratch })
     }
 }
 

@@ -6,15 +6,12 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::Engine;
-use super::events::Course;
-use super::sizer::Sizer;
 use crate::archive::Archive;
 use crate::archive::file::{self, Format};
+use crate::base::time_tolerance;
 use crate::error::Result;
-use crate::linalg::{SavedMatrix, slack};
-use crate::model::{Inventory, Layout, Matrices, Portable};
-use crate::stepper::{NoiseProgress, Stats, StiffnessWatch, StochasticDynamics};
+use crate::stepper::{NoiseProgress, Stats};
+use crate::system::{Layout, Portable};
 
 const FORMAT: Format = Format { mark: b"simobject:check\n", version: 1, noun: "checkpoint" };
 
@@ -53,31 +50,11 @@ pub(super) struct Contents {
     pub values: Portable,
     #[serde(default)]
     pub noise: Option<NoiseProgress>,
-    /// What `history` is good for.
+    /// These two say which method, settings and build `history` is good for.
     pub method: String,
     pub setup: Archive,
     /// A `History`, which only the build that wrote it need understand.
     pub history: Archive,
-}
-
-#[derive(Serialize, Deserialize)]
-pub(super) struct History {
-    pub stepper: Archive,
-    pub needs_restart: bool,
-    pub follows_jump: bool,
-    pub sizer: Sizer,
-    pub last_size: f64,
-    pub last_step_stats: Stats,
-    pub watch: StiffnessWatch,
-    pub model_changed: bool,
-    pub checks_ends: bool,
-    pub needs_assembly: bool,
-    pub events: Course,
-    pub matrices: Matrices,
-    /// Those of the observers' and the guards' workspaces.
-    pub probes: [Option<SavedMatrix>; 2],
-    /// They show whether the parameters are still the same.
-    pub rates: Option<Vec<f64>>,
 }
 
 impl Checkpoint {
@@ -98,7 +75,7 @@ impl Checkpoint {
 
     /// The latest output time that the observers have had.
     pub(crate) fn sampled_through(&self) -> f64 {
-        let (time, rounding) = (self.0.time, slack(self.0.time, self.0.time));
+        let (time, rounding) = (self.0.time, time_tolerance(self.0.time));
         if self.0.is_sampled { time + rounding } else { (time - rounding).next_down() }
     }
 
@@ -117,7 +94,7 @@ impl Checkpoint {
         FORMAT.seal(&self.0)
     }
 
-    /// As [`load`](Self::load), from memory.
+    /// Reads what [`to_bytes`](Self::to_bytes) gave, with the checks of [`load`](Self::load).
     pub fn from_bytes(mut bytes: &[u8]) -> Result<Self> {
         Self::checked(FORMAT.unseal(&mut bytes)?)
     }
@@ -138,104 +115,5 @@ impl std::fmt::Debug for Checkpoint {
             .field("time", &self.0.time)
             .field("method", &self.0.method)
             .finish_non_exhaustive()
-    }
-}
-
-impl Engine {
-    /// Saves the run as it stands, without changing it. To stop a run without changing it either,
-    /// give its advance a [`Budget`](super::Budget).
-    pub fn checkpoint(&self) -> Result<Checkpoint> {
-        let end = &self.integration.end;
-        let history = History {
-            stepper: self.stepper.save()?,
-            needs_restart: self.needs_restart,
-            follows_jump: self.effects.follows_jump,
-            sizer: self.sizer,
-            last_size: self.integration.size,
-            last_step_stats: self.last_step_stats,
-            watch: self.integration.watch,
-            model_changed: self.integration.model_changed,
-            checks_ends: self.checks_ends,
-            needs_assembly: self.needs_assembly,
-            events: self.events.course.clone(),
-            matrices: self.system.save_matrices(),
-            probes: [&self.probe, &self.events.probe]
-                .map(|probe| probe.as_ref()?.workspace.save_matrix()),
-            rates: end.rates_are_known.then(|| end.rates.clone()),
-        };
-        Ok(Checkpoint(Contents {
-            time: self.time(),
-            stats: self.stats(),
-            stop: self.events.stop.clone(),
-            is_sampled: self.sampled_at == Some(self.time()),
-            has_pending_events: self.events.is_pending,
-            layout: self.inventory().layout.clone(),
-            values: self.portable()?,
-            noise: self.has_noise().then(|| self.system.sources().wiener.progress().clone()),
-            method: self.method().to_owned(),
-            setup: self.setup()?,
-            history: Archive::new(&history)?,
-        }))
-    }
-
-    /// What must be the same for two engines to be of one study.
-    pub(crate) fn identity(&self) -> Result<u32> {
-        Ok(Archive::new(&(&self.inventory().layout, self.setup()?, self.noise_sources()))?
-            .checksum())
-    }
-
-    pub(super) fn inventory(&self) -> &Inventory {
-        self.inventory.get_or_init(|| Inventory::new(&self.system.plan))
-    }
-
-    /// The build and the settings.
-    pub(super) fn setup(&self) -> Result<Archive> {
-        let tolerances = self.registry.tolerances();
-        let tolerances = [tolerances.relative(), tolerances.absolute()];
-        Archive::new(&(
-            env!("CARGO_PKG_VERSION"),
-            self.method(),
-            self.stepper.settings(),
-            self.sizer.limits,
-            tolerances,
-        ))
-    }
-
-    fn portable(&self) -> Result<Portable> {
-        let (inventory, plan) = (self.inventory(), &self.system.plan);
-        let states = inventory.states.iter().flat_map(|&port| {
-            &self.integration.end.states[plan.offset(port)..][..plan.directory.width(port)]
-        });
-        let inputs = |values: &[f64]| {
-            inventory
-                .inputs
-                .iter()
-                .flat_map(|&(port, offset)| &values[offset..][..plan.directory.width(port)])
-                .copied()
-                .collect()
-        };
-        let memories =
-            inventory.cells.iter().zip(&inventory.layout.memories).map(|(&cell, (name, _))| {
-                plan.stores.cells[cell]
-                    .save()
-                    .map_err(|error| error.within(format!("the memory `{name}`")))
-            });
-        Ok(Portable {
-            states: states.copied().collect(),
-            inputs: inputs(&self.system.workspace.values),
-            first_inputs: inputs(&self.original.values),
-            memories: memories.collect::<Result<_>>()?,
-            timers: inventory
-                .timers
-                .iter()
-                .map(|&timer| &plan.stores.timers[timer])
-                .map(|timer| (timer.alarm, timer.is_due))
-                .collect(),
-            constraints: inventory
-                .constraints
-                .iter()
-                .map(|&index| plan.coupling.constraints[index].is_active)
-                .collect(),
-        })
     }
 }

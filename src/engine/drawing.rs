@@ -1,6 +1,7 @@
 //! The scene, for a host that has its own renderer.
 
 use super::Engine;
+use super::read::look_inside;
 use crate::error::Result;
 use crate::scene::Scene;
 
@@ -12,17 +13,18 @@ impl Engine {
 
     /// The scene at any time inside the [`last_step`](Self::last_step), from dense output.
     pub fn scene_at(&mut self, time: f64) -> Result<&Scene> {
-        let mut drawing = self.drawing.take().unwrap_or_default();
-        let result =
-            self.look_inside(time, |plan, workspace| plan.draw(time, workspace, &mut drawing));
-        let drawing = self.drawing.insert(drawing);
-        result.map(|()| &drawing.scene)
+        self.check_in_last_step(time)?;
+        let drawing = self.observers.drawing.get_or_insert_default();
+        look_inside(&mut self.simulation, time, |model, signals| {
+            model.draw(time, signals, drawing)
+        })?;
+        Ok(&drawing.scene)
     }
 
     /// Takes the scene down, as dropping the engine does. The next frame starts a new one.
     pub fn release_scene(&mut self) {
-        if let Some(drawing) = self.drawing.take() {
-            self.system.plan.release(*drawing);
+        if let Some(drawing) = self.observers.drawing.take() {
+            self.simulation.trajectory.equations().release(*drawing);
         }
     }
 }

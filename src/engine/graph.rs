@@ -3,14 +3,14 @@
 use std::collections::BTreeMap;
 
 use super::Signals;
-use crate::model::PortRef;
 use crate::object::interface::Space;
+use crate::system::PortRef;
 
 impl Signals<'_> {
     /// The wiring as a Graphviz graph: a box for each object, and an arrow, labelled with the
     /// ports, from each object to each that it feeds.
     pub fn to_dot(&self) -> String {
-        let directory = &self.plan.directory;
+        let directory = &self.model.directory;
         let port_name = |port: PortRef| {
             escape(directory.interface(port.object).entry(port.space, port.index).0)
         };
@@ -25,7 +25,7 @@ impl Signals<'_> {
             dot += &format!("  n{object} [label=\"{name}\\n{type_name}\"];\n");
             for index in directory.interface(object).public(Space::Input) {
                 let input = PortRef { object, space: Space::Input, index };
-                for source in self.plan.sources_of(input) {
+                for source in self.model.sources_of(input) {
                     let label = format!("{} → {}", port_name(source), port_name(input));
                     wires.entry((source.object, object)).or_default().push(label);
                 }

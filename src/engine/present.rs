@@ -1,54 +1,37 @@
 //! Lends the model, evaluated at the accepted state, to an analysis.
 
+use std::ops::Range;
+
 use super::Engine;
+use super::changes::constant_of;
 use crate::error::{Error, ErrorKind, Result};
-use crate::model::{Differential, Place, Plan, System};
-use crate::registry::Buffer;
-use crate::stepper::{Dynamics, Integration, Trial};
-
-/// The accepted point.
-pub(crate) struct Present<'a>(&'a mut Integration);
-
-impl Present<'_> {
-    pub fn time(&self) -> f64 {
-        self.0.end.time
-    }
-
-    pub fn rates(&self) -> &[f64] {
-        &self.0.end.rates
-    }
-
-    pub fn place(&self, time_room: Option<f64>) -> Place<'_> {
-        Place { time: self.time(), rates: self.rates(), time_room, typical: self.0.typical_size() }
-    }
-
-    /// Says that the model is about to be evaluated elsewhere.
-    pub fn disturb(&mut self) {
-        self.0.end.is_loaded = false;
-    }
-
-    /// Makes the trial states the present ones, moved by `displacement`.
-    pub fn displace(&mut self, displacement: &[f64], system: &mut System) {
-        self.disturb();
-        self.0.geometry.retract(&self.0.end.states, displacement, system.trial_states());
-    }
-}
+use crate::object::interface::Space;
+use crate::stepper::Trial;
+use crate::system::jacobian::{BlockJacobian, LinearizationPoint};
+use crate::system::{Equations, Evaluator};
 
 impl Engine {
+    /// Runs an analysis that leaves the evaluator at the accepted point.
     pub(crate) fn at_present<T>(
         &mut self,
-        analyse: impl FnOnce(&mut System, Present) -> Trial<T>,
+        analysis: impl FnOnce(&Equations, &mut Evaluator, LinearizationPoint) -> Trial<T>,
     ) -> Result<T> {
-        self.assemble_if_needed()?;
-        let loaded = self.integration.load_end(&mut self.system);
-        let result =
-            loaded.and_then(|()| analyse(&mut self.system, Present(&mut self.integration)));
-        result.map_err(|setback| self.explain(setback))
+        self.simulation.trajectory.analyse(analysis)
+    }
+
+    /// Runs an analysis that starts at the accepted point, and may evaluate others.
+    pub(crate) fn around_present<T>(
+        &mut self,
+        analysis: impl FnOnce(&Equations, &mut Evaluator, LinearizationPoint) -> Trial<T>,
+    ) -> Result<T> {
+        let result = self.at_present(analysis);
+        self.simulation.trajectory.driver.step.forget_evaluation();
+        result
     }
 
     /// Refuses an analysis of a model whose accelerations come from a solve.
     pub(crate) fn require_uncoupled(&self, analysis: &str) -> Result<()> {
-        if !self.system.plan.is_coupled() {
+        if !self.model().is_coupled() {
             return Ok(());
         }
         let message = format!(
@@ -59,7 +42,7 @@ impl Engine {
 
     /// Warns that an analysis of the derivatives is blind to what changes between steps.
     pub(crate) fn warn_of_held_objects(&self, analysis: &str) {
-        let directory = &self.system.plan.directory;
+        let directory = &self.model().directory;
         let mut held = (0..directory.objects.len()).filter(|&object| {
             let interface = directory.interface(object);
             !interface.memories.is_empty()
@@ -77,14 +60,24 @@ impl Engine {
     }
 
     /// The blocks that were last found.
-    pub(crate) fn derivatives(&mut self) -> Result<(&Plan, &mut Differential)> {
-        self.system.plan_and_differential()
+    pub(crate) fn block_jacobian(&mut self) -> Result<&mut BlockJacobian> {
+        let trajectory = &mut self.simulation.trajectory;
+        Ok(trajectory.evaluator.jacobian(&trajectory.model)?.0)
+    }
+
+    /// Where the constants that an input stands for are in the workspace.
+    pub(crate) fn constant_ranges(&self, input: &str) -> Result<Vec<Range<usize>>> {
+        let signal = self.signals().expect(Space::Input, input)?;
+        let range = |&port| {
+            let start = constant_of(self.model(), port)?.offset as usize;
+            Ok(start..start + signal.width())
+        };
+        self.model().directory.ports(&signal.found).iter().map(range).collect()
     }
 
     /// Writes all states, as a jump.
     pub(crate) fn set_states(&mut self, states: &[f64]) {
-        self.integration.end.states.copy_from_slice(states);
-        self.registry.buffer_mut(Buffer::State).copy_from_slice(states);
-        self.jump();
+        self.simulation.trajectory.context.states_mut().copy_from_slice(states);
+        self.simulation.jump();
     }
 }

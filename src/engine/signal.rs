@@ -1,13 +1,13 @@
 //! Names of states and ports, resolved once.
 
 use crate::error::{Error, ErrorKind, Result};
-use crate::model::{Found, Plan, PortRef};
 use crate::object::interface::{OutputSource, Space};
+use crate::system::{CompiledModel, Found, PortRef};
 
-/// An output, a state or an input of one engine. Reading by it needs no look-up.
+/// An output, a state or an input of one engine, and of its forks and probes. Reading by it needs no look-up.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Signal {
-    engine: u32,
+    model: u32,
     pub(crate) found: Found,
     offset: usize,
     width: usize,
@@ -72,8 +72,7 @@ impl<T: sealed::Sealed + ?Sized> sealed::Sealed for &T {
 /// What can be read from an engine.
 #[derive(Clone, Copy)]
 pub struct Signals<'a> {
-    pub(super) engine: u32,
-    pub(super) plan: &'a Plan,
+    pub(super) model: &'a CompiledModel,
 }
 
 impl<'a> Signals<'a> {
@@ -84,7 +83,7 @@ impl<'a> Signals<'a> {
 
     /// The objects' names, in the order that they were added.
     pub fn objects(&self) -> impl ExactSizeIterator<Item = &'a str> + use<'a> {
-        self.plan.directory.objects.iter().map(|object| &*object.name)
+        self.model.directory.objects.iter().map(|object| &*object.name)
     }
 
     /// An object's output ports.
@@ -105,7 +104,7 @@ impl<'a> Signals<'a> {
     /// Every output and state, object by object. A state that is also an output comes once.
     pub fn all(&self) -> Vec<Signal> {
         let mut signals = Vec::new();
-        for object in 0..self.plan.directory.objects.len() {
+        for object in 0..self.model.directory.objects.len() {
             signals.extend(self.ports(object, Space::Output));
             let states = self.ports(object, Space::State);
             signals.extend(states.filter(|&state| !self.is_exposed(state)));
@@ -116,7 +115,8 @@ impl<'a> Signals<'a> {
     /// The shortest name that [`find`](Self::find) takes for a signal's values.
     pub fn name(&self, signal: Signal) -> Result<String> {
         let port = self.find(signal)?.found.port;
-        let (kind, path) = (self.plan.directory.kind(port.object), self.plan.directory.path(port));
+        let (kind, path) =
+            (self.model.directory.kind(port.object), self.model.directory.path(port));
         let name = kind.interface.entry(port.space, port.index).0;
         let is_hidden =
             Space::ALL.iter().any(|&space| space < port.space && kind.find(space, name).is_some());
@@ -131,7 +131,7 @@ impl<'a> Signals<'a> {
     pub(crate) fn find_in(&self, spaces: &[Space], name: impl SignalName) -> Result<Signal> {
         let text = match name.as_name() {
             sealed::Name::Text(text) => text,
-            sealed::Name::Resolved(signal) if signal.engine == self.engine => return Ok(signal),
+            sealed::Name::Resolved(signal) if signal.model == self.model.id => return Ok(signal),
             sealed::Name::Resolved(_) => {
                 return Err(Error::new(
                     ErrorKind::ForeignHandle,
@@ -147,7 +147,7 @@ impl<'a> Signals<'a> {
         let (spaces, text) = explicit
             .as_ref()
             .map_or((spaces, text), |(space, text)| (std::slice::from_ref(space), text));
-        let whole = self.signal(self.plan.directory.find(spaces, text)?);
+        let whole = self.signal(self.model.directory.find(spaces, text)?);
         let Some(index) = index else { return Ok(whole) };
         let scalar = index
             .parse::<usize>()
@@ -159,7 +159,7 @@ impl<'a> Signals<'a> {
                     whole.width - 1,
                     index.escape_debug()
                 );
-                self.plan.directory.port_error(whole.found.port, ErrorKind::UnknownName, message)
+                self.model.directory.port_error(whole.found.port, ErrorKind::UnknownName, message)
             })?;
         Ok(Signal { offset: whole.offset + scalar, width: 1, ..whole })
     }
@@ -167,15 +167,15 @@ impl<'a> Signals<'a> {
     /// Which scalar of its port a signal is, unless it is all of them.
     fn scalar_of(&self, signal: Signal) -> Option<usize> {
         let port = signal.found.port;
-        (signal.width < self.plan.directory.width(port))
-            .then(|| signal.offset - self.plan.offset(port))
+        (signal.width < self.model.directory.width(port))
+            .then(|| signal.offset - self.model.offset(port))
     }
 
-    /// As `find_in` for one space, which a resolved signal must be in too. An exposed state counts
+    /// Resolves a whole signal in one space, which a resolved signal must be in too. An exposed state counts
     /// as a state.
     pub(crate) fn expect(&self, space: Space, name: impl SignalName) -> Result<Signal> {
         let signal = self.find_in(&[space], name)?;
-        let (port, directory) = (signal.found.port, &self.plan.directory);
+        let (port, directory) = (signal.found.port, &self.model.directory);
         if self.scalar_of(signal).is_some() {
             let message = format!(
                 "`{}` is needed whole here, and not one scalar of it",
@@ -204,15 +204,14 @@ impl<'a> Signals<'a> {
     /// The names of the summed inputs that have neither a wire nor a constant.
     #[cfg(feature = "cli")]
     pub(crate) fn loose_inputs(&self) -> Vec<String> {
-        let (plan, directory) = (self.plan, &self.plan.directory);
+        let directory = &self.model.directory;
         let inputs = (0..directory.objects.len())
             .flat_map(|object| self.ports(object, Space::Input))
             .map(|input| input.found.port);
         let is_loose = |input: &PortRef| {
-            let (batch, member) = plan.locate(input.object);
-            let constant = batch.constants[member * batch.interface.inputs.len() + input.index];
-            batch.interface.inputs[input.index].kind == crate::object::interface::InputKind::Summed
-                && matches!(constant, Some((_, crate::model::Origin::Default)))
+            let kind = directory.interface(input.object).inputs[input.index].kind;
+            kind == crate::object::interface::InputKind::Summed
+                && self.model.constant(*input).is_some_and(|constant| constant.is_default)
         };
         inputs.filter(is_loose).map(|input| directory.path(input)).collect()
     }
@@ -222,23 +221,24 @@ impl<'a> Signals<'a> {
     }
 
     fn list(&self, object: &str, space: Space) -> Result<Vec<Signal>> {
-        Ok(self.ports(self.plan.directory.find_object(object)?, space).collect())
+        Ok(self.ports(self.model.directory.find_object(object)?, space).collect())
     }
 
     fn ports(&self, object: usize, space: Space) -> impl Iterator<Item = Signal> {
-        let indices = self.plan.directory.interface(object).public(space);
+        let indices = self.model.directory.interface(object).public(space);
         indices.map(move |index| self.signal(PortRef { object, space, index }.into()))
     }
 
     fn exposure(&self, port: PortRef) -> Option<usize> {
-        let kind = self.plan.directory.kind(port.object);
+        let kind = self.model.directory.kind(port.object);
         let name = kind.interface.entry(port.space, port.index).0;
         let output = kind.find(Space::Output, name).filter(|_| port.space == Space::State)?;
         (kind.interface.outputs[output].source == OutputSource::State(port.index)).then_some(output)
     }
 
     fn signal(&self, found: Found) -> Signal {
-        let (offset, width) = (self.plan.offset(found.port), self.plan.directory.width(found.port));
-        Signal { engine: self.engine, found, offset, width }
+        let (offset, width) =
+            (self.model.offset(found.port), self.model.directory.width(found.port));
+        Signal { model: self.model.id, found, offset, width }
     }
 }

@@ -1,7 +1,8 @@
 //! LU factorisation of a dense matrix, in place, with scaled partial pivoting.
 
 use super::scalar::Scalar;
-use super::{Lists, vectorized};
+use super::vectorized;
+use crate::base::Lists;
 
 #[derive(Clone, Debug)]
 pub(crate) struct DenseLu<T> {

@@ -2,11 +2,11 @@
 
 use std::sync::Arc;
 
-use super::Lists;
 use super::dense::DenseLu;
 use super::frontal::{FrontalLu, Tree};
 use super::scalar::Scalar;
 use super::sparse::{Pivots, SparseLu, column_order};
+use crate::base::Lists;
 
 /// The factors of a matrix of a fixed pattern, given as the rows of each column.
 #[derive(Clone, Debug)]

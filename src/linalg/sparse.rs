@@ -6,9 +6,9 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::Lists;
 use super::dense::row_scales;
 use super::scalar::Scalar;
+use crate::base::Lists;
 
 /// The diagonal is the pivot unless it is smaller than this part of its column's largest entry.
 const DIAGONAL_THRESHOLD: f64 = 1e-3;

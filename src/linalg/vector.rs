@@ -1,7 +1,7 @@
 //! Vector operations, each in one pass over memory.
 
 use super::pack::{Isa, Lanes, Portable, vectorized};
-use super::threads::{LONGEST_UNSHARED, for_parts, join};
+use crate::base::threads::{LONGEST_UNSHARED, for_parts, join};
 
 /// Up to this length, choosing the instructions costs more than it gains.
 const SHORT: usize = 8;

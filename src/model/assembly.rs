@@ -1,8 +1,9 @@
 //! Reusable groups of objects under one name.
 
 use super::Model;
-use crate::error::{Error, ErrorKind, Result};
+use crate::error::Result;
 use crate::object::interface::{PORT_SYNTAX, Space, check_name};
+use crate::system::WiringError;
 
 impl Model {
     /// Runs `fill` with every name under `name/`, and gives back what it returns.
@@ -62,9 +63,7 @@ impl Model {
         let ports = self.directory.ports(&found).to_vec();
         let assembly = self.prefix.strip_suffix('/').unwrap_or_default();
         let Some(exported) = self.directory.assemblies.get_mut(assembly) else {
-            let message = format!("`{inner}` is exported outside any assembly");
-            return Err(Error::new(ErrorKind::InvalidDeclaration, message)
-                .with_help("export ports inside `Model::assembly`"));
+            return Err(WiringError::ExportOutsideAssembly { inner: inner.to_owned() }.into());
         };
         let next = self.directory.exports.len();
         let export = *exported.entry((space, name.to_owned())).or_insert(next);
@@ -72,15 +71,15 @@ impl Model {
             self.directory.exports.push(ports);
             return Ok(());
         };
+        let name = format!("{assembly}.{name}");
         if space == Space::Output || ports.iter().any(|port| known.contains(port)) {
-            let message = format!("`{assembly}.{name}` is already exported");
-            return Err(Error::new(ErrorKind::DuplicateName, message));
+            return Err(WiringError::AlreadyExported { name }.into());
         }
-        let (old, new) = (self.directory.width(known[0]), self.directory.width(found.port));
-        if old != new {
-            let message =
-                format!("`{assembly}.{name}` has a width of {old}, but `{inner}` of {new}");
-            return Err(Error::new(ErrorKind::WidthMismatch, message));
+        let width = self.directory.width(known[0]);
+        let inner_width = self.directory.width(found.port);
+        if width != inner_width {
+            let inner = inner.to_owned();
+            return Err(WiringError::ExportWidthMismatch { name, width, inner, inner_width }.into());
         }
         self.directory.exports[export].extend(ports);
         Ok(())

@@ -3,17 +3,11 @@
 use std::fmt;
 use std::marker::PhantomData;
 
-use super::{Model, PortRef};
-use crate::error::{Error, ErrorKind, Result};
+use super::{Model, ObjectRef};
+use crate::error::{Error, Result};
 use crate::object::interface::Space;
 use crate::object::{Discrete, Input, Output, Position, SimObject, State, Value, Velocity};
-
-/// An object of type `T` in a [`Model`].
-pub struct ObjectRef<T> {
-    pub(super) index: usize,
-    pub(super) id: u32,
-    pub(super) object: PhantomData<fn() -> T>,
-}
+use crate::system::{PortRef, WiringError};
 
 /// An output of an object in a [`Model`], carrying a `V`.
 pub struct OutputPort<V: ?Sized>(sealed::Port, PhantomData<fn(&V)>);
@@ -85,8 +79,8 @@ port_handles! {
     Discrete in State is OutputPort;
 }
 
-fn foreign(what: &str) -> Error {
-    Error::new(ErrorKind::ForeignHandle, format!("this handle is from another {what}"))
+fn foreign(from: &'static str) -> Error {
+    WiringError::ForeignHandle { from }.into()
 }
 
 impl Model {
@@ -98,8 +92,8 @@ impl Model {
     ) -> Result<H::Port> {
         self.check_own(object.index, object.id)?;
         let entry = &self.directory.objects[object.index];
-        let objects = self.batches[entry.batch].objects::<T>().ok_or_else(|| foreign("model"))?;
-        handle(&objects[entry.member]).resolve(self, object.index)
+        let own = self.batches[entry.batch].object(entry.member).downcast::<T>();
+        handle(own.ok_or_else(|| foreign("model"))?).resolve(self, object.index)
     }
 
     /// Wires an output to an input of the same type.
@@ -147,11 +141,9 @@ impl Model {
             return Err(foreign("object"));
         }
         if port.space == Space::State {
-            port.index = interface.exposure(port.index).ok_or_else(|| {
-                let message = format!("the state `{}` is not an output", self.directory.path(port));
-                let error = self.directory.port_error(port, ErrorKind::UnknownName, message);
-                error.with_help("`expose` it in the object's `construct`")
-            })?;
+            port.index = interface
+                .exposure(port.index)
+                .ok_or_else(|| WiringError::NotExposed { state: self.directory.culprit(port) })?;
             port.space = Space::Output;
         }
         Ok(sealed::Port { port, id: self.drafts[port.object].id })

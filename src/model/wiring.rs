@@ -1,23 +1,9 @@
 //! Gives inputs their sources.
 
-use super::{Found, Model, PortRef};
-use crate::error::{ErrorKind, Result};
+use super::Model;
+use crate::error::Result;
 use crate::object::interface::{InputKind, Space};
-
-#[derive(Clone, Copy)]
-pub(super) struct InputDraft {
-    /// Where its constant or default starts among the model's constants.
-    pub constant: Option<usize>,
-    /// The constant was set by the model, and is no default.
-    pub is_explicit: bool,
-    pub is_wired: bool,
-}
-
-impl InputDraft {
-    pub fn new(default: Option<usize>) -> Self {
-        Self { constant: default, is_explicit: false, is_wired: false }
-    }
-}
+use crate::system::{Found, PortRef, WiringError};
 
 impl Model {
     /// Wires an output to an input, each named `object.Port`.
@@ -73,14 +59,8 @@ impl Model {
         for &input in directory.ports(&inputs) {
             let (from, to) = (directory.width(output), directory.width(input));
             if from != to {
-                let message = format!(
-                    "`{}` has a width of {from}, but `{}` has a width of {to}",
-                    directory.path(output),
-                    directory.path(input)
-                );
-                return Err(directory
-                    .port_error(input, ErrorKind::WidthMismatch, message)
-                    .with_help("a wire joins ports of the same width"));
+                let [output, input] = [output, input].map(|port| directory.culprit(port));
+                return Err(WiringError::WidthMismatch { output, from, input, to }.into());
             }
             let draft = self.inputs[self.input_index(input)];
             self.check_free(input, draft.is_wired || draft.is_explicit)?;
@@ -93,10 +73,6 @@ impl Model {
         Ok(())
     }
 
-    pub(super) fn input_index(&self, input: PortRef) -> usize {
-        self.drafts[input.object].first_input + input.index
-    }
-
     fn is_summed(&self, input: PortRef) -> bool {
         self.directory.interface(input.object).inputs[input.index].kind == InputKind::Summed
     }
@@ -106,14 +82,13 @@ impl Model {
             return Ok(());
         }
         let wire = self.wires.iter().find(|(index, _)| *index == self.input_index(input));
-        let source = match wire {
-            Some(&(_, output)) => format!("wired to `{}`", self.directory.path(output)),
-            None => "set to a constant".to_owned(),
+        let input = self.directory.culprit(input);
+        let error = match wire {
+            Some(&(_, output)) => {
+                WiringError::AlreadyWired { input, output: self.directory.culprit(output) }
+            }
+            None => WiringError::AlreadyConstant { input },
         };
-        let message = format!("`{}` is already {source}", self.directory.path(input));
-        Err(self
-            .directory
-            .port_error(input, ErrorKind::AlreadyWired, message)
-            .with_help("only a summed input takes more than one source"))
+        Err(error.into())
     }
 }

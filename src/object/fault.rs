@@ -12,7 +12,7 @@ use crate::error::{Error, ErrorKind};
 #[derive(Clone, Debug)]
 pub(crate) enum FaultKind {
     Rejected(Cow<'static, str>),
-    Failed(String),
+    Failed(Error),
     UndeclaredInput(usize),
     ForeignHandle,
     WrongLength { space: Space, index: usize, expected: usize, given: usize },
@@ -27,7 +27,7 @@ impl FaultKind {
             Self::Rejected(reason) => {
                 Error::new(ErrorKind::Rejected, format!("it rejects the point: {reason}"))
             }
-            Self::Failed(message) => Error::new(ErrorKind::ObjectFailed, message),
+            Self::Failed(error) => error.clone(),
             Self::UndeclaredInput(index) => match interface.inputs.get(*index) {
                 Some(input) if input.kind.is_solved() => {
                     let message = format!(
@@ -114,6 +114,13 @@ impl Fault {
 pub(crate) struct Faults {
     any: Cell<bool>,
     first: Cell<Option<Fault>>,
+}
+
+// A fault is taken as soon as its hook returns, so a copy has none to keep.
+impl Clone for Faults {
+    fn clone(&self) -> Self {
+        Self::default()
+    }
 }
 
 impl Faults {

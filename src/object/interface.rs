@@ -198,6 +198,11 @@ impl Interface {
         self.triggers.last().map_or(0, |trigger| trigger.scalars.end)
     }
 
+    /// The trigger that one of the scalars of the `guards` hook belongs to.
+    pub fn trigger_at(&self, scalar: usize) -> &TriggerEntry {
+        &self.triggers[self.triggers.partition_point(|trigger| trigger.scalars.end <= scalar)]
+    }
+
     pub fn has_events(&self) -> bool {
         !(self.triggers.is_empty() && self.timers.is_empty())
     }

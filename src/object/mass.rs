@@ -12,6 +12,28 @@ pub(crate) enum MassForm {
     Full,
 }
 
+impl MassForm {
+    /// Multiplies `vector` by a matrix of this form. A full one needs `scratch` of that length.
+    #[inline(always)]
+    pub fn multiply(self, matrix: &[f64], vector: &mut [f64], scratch: &mut [f64]) {
+        match self {
+            Self::Scalar => {
+                let factor = matrix[0];
+                vector.iter_mut().for_each(|value| *value *= factor);
+            }
+            Self::Diagonal => {
+                vector.iter_mut().zip(matrix).for_each(|(value, factor)| *value *= factor);
+            }
+            Self::Full => {
+                scratch.copy_from_slice(vector);
+                for (value, row) in vector.iter_mut().zip(matrix.chunks_exact(scratch.len())) {
+                    *value = row.iter().zip(&*scratch).map(|(entry, old)| entry * old).sum();
+                }
+            }
+        }
+    }
+}
+
 /// A constant mass or inertia: symmetric and positive definite.
 ///
 /// An `f64` or a square nalgebra matrix converts into one.

@@ -10,7 +10,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::handle::Owner;
-use super::{Clockwork, Timer};
+use super::{Timer, TimerState};
 use crate::archive::Archive;
 use crate::error::{Error, ErrorKind, Result};
 
@@ -101,12 +101,13 @@ enum Access<T: ?Sized> {
 }
 
 /// A resource under its name.
+#[derive(Clone)]
 pub(crate) struct Publication {
     pub name: String,
     pub publisher: String,
     pub is_constant: bool,
     type_name: &'static str,
-    access: Box<dyn Any + Send + Sync>,
+    access: Arc<dyn Any + Send + Sync>,
 }
 
 impl Publication {
@@ -138,7 +139,7 @@ impl Publication {
             publisher: publisher.to_owned(),
             is_constant: matches!(access, Access::Constant(_)),
             type_name: type_name::<T>(),
-            access: Box::new(access),
+            access: Arc::new(access),
         }
     }
 
@@ -148,13 +149,20 @@ impl Publication {
     }
 }
 
+impl Clone for Box<dyn MemoryCell> {
+    fn clone(&self) -> Self {
+        self.duplicate()
+    }
+}
+
 /// Every object's memory and timers, and every resource.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Stores {
     pub cells: Vec<Box<dyn MemoryCell>>,
-    pub resources: Vec<Publication>,
-    pub timers: Vec<Clockwork>,
-    index_of: BTreeMap<String, usize>,
+    pub timers: Vec<TimerState>,
+    /// Copies share these until the host replaces a publisher.
+    pub resources: Arc<Vec<Publication>>,
+    index_of: Arc<BTreeMap<String, usize>>,
 }
 
 impl Stores {
@@ -170,8 +178,9 @@ impl Stores {
             }
         }
         for publication in publications {
-            self.index_of.insert(publication.name.clone(), self.resources.len());
-            self.resources.push(publication);
+            Arc::make_mut(&mut self.index_of)
+                .insert(publication.name.clone(), self.resources.len());
+            Arc::make_mut(&mut self.resources).push(publication);
         }
         Ok(())
     }
@@ -207,11 +216,11 @@ impl Stores {
     }
 
     #[inline]
-    pub(super) fn timer(&self, timer: Timer) -> &Clockwork {
+    pub(super) fn timer(&self, timer: Timer) -> &TimerState {
         self.timers.get(timer.index as usize).expect(FOREIGN)
     }
 
-    pub(super) fn timer_mut(&mut self, timer: Timer) -> &mut Clockwork {
+    pub(super) fn timer_mut(&mut self, timer: Timer) -> &mut TimerState {
         self.timers.get_mut(timer.index as usize).expect(FOREIGN)
     }
 

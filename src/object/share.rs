@@ -5,7 +5,7 @@ use std::cell::RefCell;
 use super::fault::Reporter;
 use super::store::Call;
 use super::{Fault, Faults, Frame};
-use crate::linalg::threads::{in_parts, shares};
+use crate::base::threads::{in_parts, shares};
 
 thread_local! {
     static SPILL: RefCell<Vec<f64>> = const { RefCell::new(Vec::new()) };

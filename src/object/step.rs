@@ -3,12 +3,12 @@
 use std::any::TypeId;
 
 use super::{Memory, MemoryCell, Readable, Reader, Resource, Stores, Timer, Value};
+use crate::base::time_tolerance;
 use crate::error::{Error, ErrorKind, Number, Result};
-use crate::linalg::slack;
 
 /// The memory as it was during the last step, kept so that signals can still be read inside that
 /// step after `accepted_step` has written.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Shadow {
     cells: Vec<Box<dyn MemoryCell>>,
     is_saved: Vec<bool>,
@@ -18,7 +18,7 @@ pub(crate) struct Shadow {
 impl Shadow {
     pub fn new(stores: &Stores) -> Self {
         Self {
-            cells: stores.cells.iter().map(|cell| cell.duplicate()).collect(),
+            cells: stores.cells.clone(),
             is_saved: vec![false; stores.cells.len()],
             saved: Vec::with_capacity(stores.cells.len()),
         }
@@ -46,7 +46,7 @@ impl Shadow {
 }
 
 /// What hooks between steps have asked of the engine, and what they may know of it.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Effects {
     pub step_is_fixed: bool,
     pub follows_jump: bool,
@@ -121,7 +121,7 @@ impl<'a> Boundary<'a> {
     /// Makes a timer fire at a later time, besides those that it was declared with. It replaces
     /// the time that was scheduled before.
     pub fn schedule(&mut self, timer: Timer, time: f64) -> Result<()> {
-        if time.is_nan() || time <= self.time + slack(self.time, self.time) {
+        if time.is_nan() || time <= self.time + time_tolerance(self.time) {
             let message =
                 format!("it schedules a timer for {}, which is not in the future", Number(time));
             return Err(Error::new(ErrorKind::InvalidValue, message));

@@ -28,17 +28,22 @@ pub(crate) struct Call<'a> {
 
 impl Call<'_> {
     #[inline(always)]
-    fn for_each<T>(self, objects: &[T], mut hook: impl FnMut(&T, &Point, Writer)) {
+    fn for_each<T>(self, objects: &Objects<T>, mut hook: impl FnMut(&T, &Point, Writer)) {
         let Call { time, values, rows, row_len, out, out_len, spill, frame, stores } = self;
         assert!(row_len >= 2);
         clear(out);
+        let (first, objects) = (objects.first, &objects.items[..]);
         let (mut rows, mut out) = (rows, out);
         while let (Some(row), Some(scalars)) =
             (rows.split_off(..row_len), out.split_off_mut(..out_len))
         {
             let reader = Reader::new(values, row, frame);
             let writer = Writer { scalars, first: 0, spill, reporter: reader.reporter };
-            hook(&objects[reader.reporter.member], &Point { time, reader, stores }, writer);
+            hook(
+                &objects[reader.reporter.member.wrapping_sub(first)],
+                &Point { time, reader, stores },
+                writer,
+            );
         }
     }
 
@@ -46,7 +51,7 @@ impl Call<'_> {
     #[inline(always)]
     fn for_point_masses<T: SimObject, const WIDTH: usize>(
         self,
-        objects: &[T],
+        objects: &Objects<T>,
         masses: PointMasses,
     ) -> bool {
         let Call { time, values, rows, row_len, out, spill, frame, stores, .. } = self;
@@ -54,8 +59,10 @@ impl Call<'_> {
         let first = rows.first().map_or(0, |&member| member as usize);
         let states = &masses.states.as_chunks::<WIDTH>().0.as_chunks::<2>().0[first..];
         let rates = out.as_chunks_mut::<WIDTH>().0.as_chunks_mut::<2>().0;
-        let members =
-            objects[first..].iter().zip(rows.chunks_exact(row_len)).zip(&masses.inverses[first..]);
+        let members = objects.items[first - objects.first..]
+            .iter()
+            .zip(rows.chunks_exact(row_len))
+            .zip(&masses.inverses[first..]);
         let mut nans = [0.0; WIDTH];
         for (((object, row), inverse), (rates, [_, velocity])) in
             members.zip(rates.iter_mut().zip(states))
@@ -99,114 +106,120 @@ pub(crate) enum StepHook {
     AcceptedStep,
 }
 
-/// A `Vec` of objects, without its type. `member` is an index into it.
-pub(crate) trait Store: Any + Send + Sync {
-    fn object_type(&self) -> TypeId;
-    /// Puts the member that was at `order[i]` at `i`.
-    fn permute(&mut self, order: &[usize]);
-    /// Exchanges a member with the only member of `other`, which has the same type.
-    fn exchange(&mut self, member: usize, other: &mut dyn Store);
-
-    fn shared_resource_setup(&mut self, member: usize, setup: &Setup) -> Result<()>;
-    fn initial_condition_setup(&self, member: usize, initial: &mut InitialConditions)
-    -> Result<()>;
-    fn final_setup(&mut self, member: usize, setup: &mut FinalSetup) -> Result<()>;
-    fn step_hook(&self, hook: StepHook, member: usize, at: &mut Boundary) -> Result<()>;
-
-    fn event(&self, member: usize, at: &mut Handler) -> Result<()>;
-    fn guards(&self, call: Call, step_is_fixed: bool);
-    fn diffusion(&self, call: Call);
-    fn render_init(&self, member: usize, at: &Point, canvas: &mut Canvas) -> Result<()>;
-    fn render_update(&self, member: usize, at: &Point, canvas: &mut Canvas);
-    fn render_release(&self, member: usize, canvas: &mut Canvas);
-    fn outputs(&self, group: usize, call: Call);
-    fn ode(&self, call: Call);
-    fn jacobian(&self, call: Call, jacobian: JacobianCall);
-    /// Gives finished derivatives, and whether the accelerations are finite.
-    fn ode_of_point_masses(&self, call: Call, masses: PointMasses) -> bool;
+/// One object, without its type.
+pub(crate) trait AnyObject: Any + Send + Sync {
+    fn shared_resource_setup(&mut self, setup: &Setup) -> Result<()>;
+    fn initial_condition_setup(&self, initial: &mut InitialConditions) -> Result<()>;
+    fn final_setup(&mut self, setup: &mut FinalSetup) -> Result<()>;
+    fn step_hook(&self, hook: StepHook, at: &mut Boundary) -> Result<()>;
+    fn event(&self, at: &mut Handler) -> Result<()>;
+    fn render_init(&self, at: &Point, canvas: &mut Canvas) -> Result<()>;
+    fn render_update(&self, at: &Point, canvas: &mut Canvas);
+    fn render_release(&self, canvas: &mut Canvas);
 }
 
-impl dyn Store {
-    pub fn objects<T: SimObject>(&self) -> Option<&Vec<T>> {
+impl dyn AnyObject {
+    pub fn downcast<T: SimObject>(&self) -> Option<&T> {
         (self as &dyn Any).downcast_ref()
     }
 
-    pub fn objects_mut<T: SimObject>(&mut self) -> Option<&mut Vec<T>> {
-        (self as &mut dyn Any).downcast_mut()
+    pub fn object_type(&self) -> TypeId {
+        (self as &dyn Any).type_id()
     }
 }
 
-impl<T: SimObject> Store for Vec<T> {
-    fn object_type(&self) -> TypeId {
-        TypeId::of::<T>()
+impl<T: SimObject> AnyObject for T {
+    fn shared_resource_setup(&mut self, setup: &Setup) -> Result<()> {
+        SimObject::shared_resource_setup(self, setup)
     }
 
-    fn permute(&mut self, order: &[usize]) {
-        let mut old: Vec<Option<T>> = std::mem::take(self).into_iter().map(Some).collect();
-        self.reserve_exact(old.len());
-        self.extend(order.iter().filter_map(|&from| old[from].take()));
+    fn initial_condition_setup(&self, initial: &mut InitialConditions) -> Result<()> {
+        SimObject::initial_condition_setup(self, initial)
     }
 
-    fn exchange(&mut self, member: usize, other: &mut dyn Store) {
-        if let Some(other) = other.objects_mut::<T>() {
-            std::mem::swap(&mut self[member], &mut other[0]);
-        }
+    fn final_setup(&mut self, setup: &mut FinalSetup) -> Result<()> {
+        SimObject::final_setup(self, setup)
     }
 
-    fn shared_resource_setup(&mut self, member: usize, setup: &Setup) -> Result<()> {
-        self[member].shared_resource_setup(setup)
-    }
-
-    fn initial_condition_setup(
-        &self,
-        member: usize,
-        initial: &mut InitialConditions,
-    ) -> Result<()> {
-        self[member].initial_condition_setup(initial)
-    }
-
-    fn final_setup(&mut self, member: usize, setup: &mut FinalSetup) -> Result<()> {
-        self[member].final_setup(setup)
-    }
-
-    fn step_hook(&self, hook: StepHook, member: usize, at: &mut Boundary) -> Result<()> {
+    fn step_hook(&self, hook: StepHook, at: &mut Boundary) -> Result<()> {
         match hook {
-            StepHook::PreOde => self[member].pre_ode(at),
-            StepHook::AcceptedStep => self[member].accepted_step(at),
+            StepHook::PreOde => self.pre_ode(at),
+            StepHook::AcceptedStep => self.accepted_step(at),
         }
     }
 
-    fn event(&self, member: usize, at: &mut Handler) -> Result<()> {
-        self[member].event(at)
+    fn event(&self, at: &mut Handler) -> Result<()> {
+        SimObject::event(self, at)
     }
 
-    fn render_init(&self, member: usize, at: &Point, canvas: &mut Canvas) -> Result<()> {
-        self[member].render_init(at, canvas)
+    fn render_init(&self, at: &Point, canvas: &mut Canvas) -> Result<()> {
+        SimObject::render_init(self, at, canvas)
     }
 
-    fn render_update(&self, member: usize, at: &Point, canvas: &mut Canvas) {
-        self[member].render_update(at, canvas);
+    fn render_update(&self, at: &Point, canvas: &mut Canvas) {
+        SimObject::render_update(self, at, canvas);
     }
 
-    fn render_release(&self, member: usize, canvas: &mut Canvas) {
-        self[member].render_release(canvas);
+    fn render_release(&self, canvas: &mut Canvas) {
+        SimObject::render_release(self, canvas);
+    }
+}
+
+/// The objects of one batch, without their type. `member` is an object's place in the batch.
+///
+/// An evaluation hook takes one dynamic call for all members, around a monomorphised loop.
+pub(crate) trait Store: Any + Send + Sync {
+    fn object(&self, member: usize) -> &dyn AnyObject;
+    /// It is there only while nothing else shares the object.
+    fn object_mut(&mut self, member: usize) -> Option<&mut dyn AnyObject>;
+
+    fn outputs(&self, group: usize, call: Call);
+    fn ode(&self, call: Call);
+    /// Gives finished derivatives, and whether the accelerations are finite.
+    fn ode_of_point_masses(&self, call: Call, masses: PointMasses) -> bool;
+    fn jacobian(&self, call: Call, jacobian: JacobianCall);
+    fn guards(&self, call: Call, step_is_fixed: bool);
+    fn diffusion(&self, call: Call);
+}
+
+/// The objects of a batch that is still being filled.
+pub(crate) trait OpenStore: Store {
+    /// Puts the member that was at `order[i]` at `i`.
+    fn permute(&mut self, order: &[usize]);
+}
+
+/// Neighbouring members of a batch, from the member `first` on.
+pub(crate) struct Objects<T> {
+    pub first: usize,
+    pub items: Vec<T>,
+}
+
+impl<T: SimObject> OpenStore for Objects<T> {
+    fn permute(&mut self, order: &[usize]) {
+        let mut old: Vec<Option<T>> =
+            std::mem::take(&mut self.items).into_iter().map(Some).collect();
+        self.items.reserve_exact(old.len());
+        self.items.extend(order.iter().filter_map(|&from| old[from].take()));
+    }
+}
+
+impl<T: SimObject> Store for Objects<T> {
+    fn object(&self, member: usize) -> &dyn AnyObject {
+        &self.items[member - self.first]
     }
 
-    fn diffusion(&self, call: Call) {
-        call.for_each(self, |object, at, writer| object.diffusion(at, &mut Diffusion { writer }));
-    }
-
-    fn guards(&self, call: Call, step_is_fixed: bool) {
-        call.for_each(self, |object, at, writer| {
-            writer.scalars.fill(UNWATCHED);
-            object.guards(at, &mut Guards { writer, step_is_fixed });
-        });
+    fn object_mut(&mut self, member: usize) -> Option<&mut dyn AnyObject> {
+        Some(&mut self.items[member - self.first])
     }
 
     fn outputs(&self, group: usize, call: Call) {
         call.for_each(self, |object, at, writer| {
             object.outputs(at, &mut Outputs { writer, group: group as u32 });
         });
+    }
+
+    fn ode(&self, call: Call) {
+        call.for_each(self, |object, at, writer| object.ode(at, &mut Derivatives { writer }));
     }
 
     fn ode_of_point_masses(&self, call: Call, masses: PointMasses) -> bool {
@@ -223,7 +236,14 @@ impl<T: SimObject> Store for Vec<T> {
         });
     }
 
-    fn ode(&self, call: Call) {
-        call.for_each(self, |object, at, writer| object.ode(at, &mut Derivatives { writer }));
+    fn guards(&self, call: Call, step_is_fixed: bool) {
+        call.for_each(self, |object, at, writer| {
+            writer.scalars.fill(UNWATCHED);
+            object.guards(at, &mut Guards { writer, step_is_fixed });
+        });
+    }
+
+    fn diffusion(&self, call: Call) {
+        call.for_each(self, |object, at, writer| object.diffusion(at, &mut Diffusion { writer }));
     }
 }

@@ -1,7 +1,7 @@
 //! Timers: when they fire, and how far they have come.
 
 use super::handle::Owner;
-use crate::linalg::{Progression, slack};
+use crate::base::{Progression, time_tolerance};
 
 /// A handle to times at which a step ends and the object's `event` hook runs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -14,8 +14,8 @@ pub struct Timer {
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Timetable {
     Every(Progression),
-    /// Sorted.
-    At(Vec<f64>),
+    /// The times are sorted.
+    At(std::sync::Arc<[f64]>),
 }
 
 impl Timetable {
@@ -32,7 +32,7 @@ impl Timetable {
 
     /// The count of the first time after `time`, rounding aside.
     fn first_after(&self, time: f64) -> i64 {
-        let after = (time + slack(time, time)).next_up();
+        let after = (time + time_tolerance(time)).next_up();
         match self {
             Self::Every(ticks) if after <= ticks.from && ticks.from >= ticks.step => 0,
             Self::Every(ticks) => {
@@ -43,8 +43,9 @@ impl Timetable {
     }
 }
 
+/// How far one timer has come.
 #[derive(Clone, Debug)]
-pub(crate) struct Clockwork {
+pub(crate) struct TimerState {
     pub timetable: Timetable,
     /// The count of the next time in the timetable.
     pub passed: i64,
@@ -54,7 +55,7 @@ pub(crate) struct Clockwork {
     pub is_due: bool,
 }
 
-impl Clockwork {
+impl TimerState {
     pub fn new(timetable: Timetable) -> Self {
         Self { timetable, passed: 0, alarm: None, is_due: false }
     }
@@ -67,12 +68,12 @@ impl Clockwork {
     pub fn seek(&mut self, time: f64) {
         self.passed = self.timetable.first_after(time);
         self.is_due =
-            self.timetable.time(self.passed.saturating_sub(1)) >= time - slack(time, time);
+            self.timetable.time(self.passed.saturating_sub(1)) >= time - time_tolerance(time);
     }
 
     /// Fires, if its next time has come.
     pub fn pass(&mut self, time: f64) {
-        let latest = time + slack(time, time);
+        let latest = time + time_tolerance(time);
         if self.next() <= latest {
             self.alarm = self.alarm.filter(|&alarm| alarm > latest);
             (self.passed, self.is_due) = (self.timetable.first_after(time), true);
@@ -81,6 +82,6 @@ impl Clockwork {
 
     /// Whether its ticks are so close at this time that rounding would merge them.
     pub fn is_too_fast(&self, time: f64) -> bool {
-        matches!(self.timetable, Timetable::Every(ticks) if ticks.step < 4.0 * slack(time, time).max(1e-200))
+        matches!(self.timetable, Timetable::Every(ticks) if ticks.step < 4.0 * time_tolerance(time).max(1e-200))
     }
 }

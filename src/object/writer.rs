@@ -66,7 +66,17 @@ macro_rules! reject_and_fail {
         /// Ends the run with an error that gives the time, the object and this message.
         #[inline]
         pub fn fail(&mut self, message: impl Into<String>) {
-            self.writer.reporter.report(super::FaultKind::Failed(message.into()));
+            self.fail_with(crate::error::Error::new(
+                crate::error::ErrorKind::ObjectFailed,
+                message,
+            ));
+        }
+
+        /// Ends the run with this error, to which the engine adds the time and the object.
+        /// [`Error::other`](crate::Error::other) wraps one of your own.
+        #[inline]
+        pub fn fail_with(&mut self, error: crate::error::Error) {
+            self.writer.reporter.report(super::FaultKind::Failed(error));
         }
     };
 }

@@ -6,8 +6,8 @@ use std::ops::Range;
 use serde::{Deserialize, Serialize};
 
 use super::{Buffer, Slot, StateRegistry};
+use crate::base::threads::for_parts;
 use crate::error::{Error, Number, Result};
-use crate::linalg::threads::for_parts;
 use crate::linalg::{vectorized, weighted_squares};
 
 /// How the error of one state is measured.

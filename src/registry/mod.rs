@@ -64,12 +64,13 @@ impl Slot {
 pub struct StateRegistry {
     id: u32,
     finalized: bool,
-    names: Vec<Arc<str>>,
+    /// Copies of a registry share what finalizing has fixed.
+    names: Arc<Vec<Arc<str>>>,
     /// It is made when first needed, which for a large model is often never.
     index_of: OnceLock<HashMap<Arc<str>, usize>>,
-    layouts: Vec<Layout>,
+    layouts: Arc<Vec<Layout>>,
     buffers: [Vec<f64>; 3],
-    noise: noise::Topology,
+    noise: Arc<noise::Topology>,
     tolerances: error_control::ToleranceTable,
 }
 
@@ -93,9 +94,9 @@ impl StateRegistry {
         Self {
             id: unique_id(),
             finalized: false,
-            names: Vec::new(),
+            names: Arc::default(),
             index_of: OnceLock::new(),
-            layouts: Vec::new(),
+            layouts: Arc::default(),
             buffers: Default::default(),
             noise: Default::default(),
             tolerances: Default::default(),
@@ -158,11 +159,11 @@ impl StateRegistry {
             policy.identity(&mut self.buffers[0][offsets[0]..]);
         }
         let (name, index): (Arc<str>, _) = (name.into(), self.len());
-        self.names.push(name.clone());
+        Arc::make_mut(&mut self.names).push(name.clone());
         if let Some(index_of) = self.index_of.get_mut() {
             index_of.insert(name, index);
         }
-        self.layouts.push(Layout { declaration, offsets });
+        Arc::make_mut(&mut self.layouts).push(Layout { declaration, offsets });
         Ok(self.slot_at(index))
     }
 
@@ -170,8 +171,8 @@ impl StateRegistry {
     pub fn finalize(&mut self) {
         if !std::mem::replace(&mut self.finalized, true) {
             self.buffers.iter_mut().for_each(Vec::shrink_to_fit);
-            self.names.shrink_to_fit();
-            self.layouts.shrink_to_fit();
+            Arc::make_mut(&mut self.names).shrink_to_fit();
+            Arc::make_mut(&mut self.layouts).shrink_to_fit();
         }
     }
 
@@ -237,6 +238,29 @@ impl StateRegistry {
     /// A whole buffer, to write.
     pub fn buffer_mut(&mut self, buffer: Buffer) -> &mut [f64] {
         &mut self.buffers[buffer as usize]
+    }
+
+    /// A registry with the same values, for which the same slots work.
+    pub(crate) fn duplicate(&self) -> Self {
+        Self {
+            id: self.id,
+            finalized: self.finalized,
+            names: self.names.clone(),
+            index_of: OnceLock::new(),
+            layouts: self.layouts.clone(),
+            buffers: self.buffers.clone(),
+            noise: self.noise.clone(),
+            tolerances: self.tolerances.clone(),
+        }
+    }
+
+    /// Takes the values and tolerances of a duplicate. No buffer moves.
+    pub(crate) fn assign(&mut self, other: &Self) {
+        debug_assert_eq!(self.id, other.id);
+        for (own, other) in self.buffers.iter_mut().zip(&other.buffers) {
+            own.copy_from_slice(other);
+        }
+        self.tolerances.clone_from(&other.tolerances);
     }
 
     fn slot_at(&self, index: usize) -> Slot {

@@ -1,6 +1,7 @@
 //! Which noise tangents are driven by which Wiener process.
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
 use super::{Slot, StateRegistry};
 use crate::error::{Error, ErrorKind, Result};
@@ -32,7 +33,7 @@ pub struct NoiseSource {
     pub scalar: Option<usize>,
 }
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(super) struct Topology {
     groups: BTreeSet<Vec<NoiseEndpoint>>,
     grouped: BTreeSet<NoiseEndpoint>,
@@ -71,8 +72,9 @@ impl StateRegistry {
                 return invalid(format!("source {source} of `{name}` is already in another group"));
             }
         }
-        self.noise.grouped.extend(&group);
-        self.noise.groups.insert(group);
+        let topology = Arc::make_mut(&mut self.noise);
+        topology.grouped.extend(&group);
+        topology.groups.insert(group);
         Ok(())
     }
 
@@ -88,7 +90,7 @@ impl StateRegistry {
             );
             return Err(Error::new(ErrorKind::InvalidDeclaration, message));
         }
-        self.noise.spread.insert((slot, source));
+        Arc::make_mut(&mut self.noise).spread.insert((slot, source));
         Ok(())
     }
 
@@ -100,7 +102,7 @@ impl StateRegistry {
     /// Every Wiener process, shared or not, in the order of their names, which does not depend on
     /// the order of registration.
     pub fn noise_sources(&self) -> Vec<NoiseSource> {
-        let alone = self.slots().zip(&self.layouts).flat_map(|(slot, layout)| {
+        let alone = self.slots().zip(self.layouts()).flat_map(|(slot, layout)| {
             (0..layout.declaration.noise_count()).map(move |source| (slot, source))
         });
         let alone = alone.filter(|endpoint| !self.noise.grouped.contains(endpoint));

@@ -9,6 +9,7 @@ use crate::engine::{EngineBuilder, Signals};
 use crate::error::{Error, ErrorKind, Number, Result};
 use crate::model::JacobianPolicy;
 use crate::registry::{Norm, Tolerances};
+use crate::stepper::StepError;
 use crate::text::number::{boolean, integer, number};
 
 type Apply = fn(EngineBuilder, &str) -> Result<EngineBuilder>;
@@ -140,16 +141,17 @@ impl Settings<'_, '_> {
 
     /// Points an error about a setting at its attribute, if the value came from there.
     pub fn locate(&self, error: Error) -> Error {
+        let failure = error.diagnostic::<StepError>();
         let field = match error.item().filter(|_| error.object().is_none()) {
             Some("step") => self.field("stepsize").filter(|field| {
-                let value = size(&field.text).unwrap_or_default();
-                error.message().contains(&format!("is {},", Number(value)))
+                let given = size(&field.text).unwrap_or_default();
+                matches!(failure, Some(StepError::CannotReachEnd { size, .. }) if *size == given)
             }),
             Some("min_step") => self.field("HMin"),
             Some("max_step") => self.field("HMax"),
             Some("method") => self
                 .field("IntegratorMethod")
-                .filter(|field| error.message().contains(&format!("`{}`", field.text))),
+                .filter(|field| matches!(failure, Some(StepError::UnknownMethod { name, .. }) if *name == field.text)),
             _ => None,
         };
         match field {

@@ -334,4 +334,8 @@ impl Stepper for Auto {
     fn settings(&self) -> Option<Archive> {
         Archive::new(self).ok()
     }
+
+    fn try_clone(&self) -> Option<Box<dyn Stepper>> {
+        Some(Box::new(self.clone()))
+    }
 }

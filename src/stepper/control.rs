@@ -1,11 +1,16 @@
-//! Chooses the next step from an error estimate.
+//! Step size controllers, which choose the next step from an error estimate.
+//!
+//! They follow Hairer and Wanner, Solving Ordinary Differential Equations II, sections IV.2 and
+//! IV.8.
 
 use serde::{Deserialize, Serialize};
 
 use super::Verdict;
 
+/// The safety factor, and the bounds on the ratio of two steps, are those of Hairer's RADAU5.
 const SAFETY: f64 = 0.9;
 const LEAST_FACTOR: f64 = 0.2;
+const GREATEST_FACTOR: f64 = 8.0;
 
 /// Remembers the last accepted step's error. `power` is that of h in the error estimate.
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
@@ -19,7 +24,7 @@ pub(super) struct StepControl {
 impl StepControl {
     /// A PI controller, which keeps an explicit method steady at the edge of its stability
     /// (Gustafsson's, with the gain of Hairer's DOPRI5 at the fifth power).
-    pub fn judge_explicit(&mut self, error: f64, power: f64, is_retry: bool) -> Verdict {
+    pub fn pi_control(&mut self, error: f64, power: f64, is_retry: bool) -> Verdict {
         if let Some(rejection) = rejection(error, power) {
             return rejection;
         }
@@ -29,9 +34,15 @@ impl StepControl {
         acceptance(SAFETY * error.powf(0.75 * gain - 1.0 / power) * memory, is_retry)
     }
 
-    /// The same, but it also follows a step that has been shrinking. Without that, a method of
+    /// A PI controller that also follows a step that has been shrinking. Without that, a method of
     /// high order loses every other try on the way into a fast stretch.
-    pub fn judge_ahead(&mut self, error: f64, power: f64, size: f64, is_retry: bool) -> Verdict {
+    pub fn predictive_pi_control(
+        &mut self,
+        error: f64,
+        power: f64,
+        size: f64,
+        is_retry: bool,
+    ) -> Verdict {
         if let Some(rejection) = rejection(error, power) {
             return rejection;
         }
@@ -46,7 +57,13 @@ impl StepControl {
     }
 
     /// Gustafsson's predictive controller, which sees a shrinking step coming.
-    pub fn judge_implicit(&mut self, error: f64, power: f64, size: f64, is_retry: bool) -> Verdict {
+    pub fn gustafsson_control(
+        &mut self,
+        error: f64,
+        power: f64,
+        size: f64,
+        is_retry: bool,
+    ) -> Verdict {
         if let Some(rejection) = rejection(error, power) {
             return rejection;
         }
@@ -72,5 +89,7 @@ fn rejection(error: f64, power: f64) -> Option<Verdict> {
 }
 
 fn acceptance(factor: f64, is_retry: bool) -> Verdict {
-    Verdict::accept_and_scale(factor.clamp(LEAST_FACTOR, if is_retry { 1.0 } else { 8.0 }))
+    Verdict::accept_and_scale(
+        factor.clamp(LEAST_FACTOR, if is_retry { 1.0 } else { GREATEST_FACTOR }),
+    )
 }

@@ -1,31 +1,43 @@
 //! What a stepper's problem needs of the model, and how an evaluation can go wrong.
 
 use std::borrow::Cow;
+use std::sync::Arc;
 
-use crate::error::{Error, Result};
-use crate::linalg::Shifted;
+use super::Wiener;
+use crate::base::Lists;
+use crate::error::{Culprit, Error, Result};
+use crate::linalg::IterationMatrix;
 
 /// The model, as equations in flat vectors.
-pub(crate) trait Dynamics: super::StochasticDynamics {
+pub(crate) trait Dynamics: StochasticDynamics + Send {
     /// Where the states to evaluate are written.
     fn trial_states(&mut self) -> &mut [f64];
 
     /// Evaluates at the trial states. On success every rate is finite.
     fn evaluate(&mut self, time: f64, rates: &mut [f64]) -> Trial<()>;
 
-    /// Empty until `prepare_pairs`.
+    /// Moves the trial states onto the constraints.
+    fn project(&mut self, time: f64) -> Trial<()>;
+
+    /// The error for a setback that ends the run, with names in the place of indices.
+    fn explain(&self, setback: Setback) -> Error;
+
+    /// The state whose derivative has this index.
+    fn rate_owner(&self, rate: usize) -> Culprit;
+
+    /// The list is empty until `prepare_pairs`.
     fn pairs(&self) -> &[PairScalar];
     fn prepare_pairs(&mut self) -> Result<()>;
     fn constraint_rows(&self) -> usize;
     fn second_order(&mut self) -> Result<&mut dyn SecondOrderDynamics>;
 
     /// The matrix that implicit methods solve with, made if it is not there yet.
-    fn prepare_matrix(&mut self) -> Result<&mut Shifted>;
+    fn prepare_matrix(&mut self) -> Result<&mut IterationMatrix>;
 
     /// Gives that matrix the Jacobian at the point last evaluated. After a setback it keeps the old.
     fn update_jacobian(&mut self, request: JacobianRequest) -> Trial<()>;
 
-    /// As the last `update_jacobian` found it.
+    /// The cost as the last `update_jacobian` found it.
     fn matrix_cost(&self) -> MatrixCost;
 }
 
@@ -53,7 +65,7 @@ pub struct PairScalar {
 
 /// The model as M a = f + Cqᵀ λ. See [`SecondOrder`](super::SecondOrder), which documents these.
 pub(crate) trait SecondOrderDynamics {
-    /// Those of the last `evaluate`.
+    /// The multipliers of the last `evaluate`.
     fn multipliers(&self) -> &[f64];
     /// With a `typical` size, it also finds the blocks for an `update_matrix` that follows.
     fn residual(
@@ -78,6 +90,36 @@ pub(crate) trait SecondOrderDynamics {
     fn velocity_correction(&mut self, time: f64, correction: &mut [f64]) -> Trial<()>;
 }
 
+/// The noise of a model, source by source.
+#[derive(Debug, Default)]
+pub(crate) struct Sources {
+    pub names: Arc<[String]>,
+    /// The rates that each source touches. A vector of tangents has a scalar for each entry.
+    pub rates: Lists<u32>,
+    /// For each entry, whether it is declared additive.
+    pub is_additive: Vec<bool>,
+}
+
+/// The model as dx = f dt + Σ gₖ dWₖ.
+pub(crate) trait StochasticDynamics {
+    fn sources(&self) -> &Sources;
+
+    fn wiener(&mut self) -> &mut Wiener;
+
+    /// Computes what `diffusion` needs of an evaluation at the trial states.
+    fn evaluate_outputs(&mut self, time: f64) -> Trial<()>;
+
+    /// Writes the tangents at the point last evaluated. With a base and the displacement from it,
+    /// they are changes of that displacement.
+    fn diffusion(
+        &mut self,
+        time: f64,
+        chart: Option<(&[f64], &[f64])>,
+        tangents: &mut [f64],
+    ) -> Trial<()>;
+}
+
+/// Where a Jacobian is wanted. The model has just been evaluated there.
 pub(crate) struct JacobianRequest<'a> {
     pub time: f64,
     pub rates: &'a [f64],

@@ -13,7 +13,7 @@ impl Problem<'_> {
 
     /// Evaluates J at the start of the step, and writes the rate's partial derivative in time.
     pub fn update_jacobian_and_time_partial(&mut self, partial: &mut [f64]) -> Trial<()> {
-        self.update_at_start(Some((self.step.end.time - self.step.start.time, partial)))
+        self.update_at_start(Some((self.end_time - self.step.start.time, partial)))
     }
 
     /// Evaluates J at a displacement, at `fraction` of the step.
@@ -72,7 +72,7 @@ impl Problem<'_> {
     }
 
     fn update_at_start(&mut self, time_partial: Option<(f64, &mut [f64])>) -> Trial<()> {
-        self.step.load_start(self.model)?;
+        self.step.evaluate_start(self.model)?;
         self.step.stats.jacobians += 1;
         let (start, typical) = (&self.step.start, self.step.typical_size());
         let request =

@@ -1,10 +1,10 @@
 //! Steppers by name.
 
 use super::{
-    Auto, Bdf, DiagonallyImplicit, ExplicitRk, Hht, Linearized, Radau, Rodas, Splitting, Stepper,
-    StochasticRk,
+    Auto, Bdf, DiagonallyImplicit, ExplicitRk, Hht, Linearized, Radau, Rodas, Splitting, StepError,
+    Stepper, StochasticRk,
 };
-use crate::error::{Error, Result};
+use crate::error::{Result, suggest};
 
 type Method = (&'static str, fn() -> Box<dyn Stepper>);
 
@@ -61,23 +61,8 @@ pub(crate) fn named_among(name: &str, own: &[OwnMethod]) -> Result<Box<dyn Stepp
     match all().find(|(known, _)| known.eq_ignore_ascii_case(name)) {
         Some((_, make)) => Ok(make()),
         None => {
-            let message = format!("there is no method `{name}`");
-            Err(Error::unknown(message, name, "the methods are", all().map(|(name, _)| name))
-                .with_item("method"))
+            let help = suggest(name, "the methods are", all().map(|(name, _)| name));
+            Err(StepError::UnknownMethod { name: name.to_owned(), help }.into())
         }
     }
-}
-
-/// The one of a family of methods that has this name.
-pub(super) fn pick<S: Stepper, const N: usize>(family: [S; N], name: &str) -> Result<S> {
-    let unknown = || {
-        Error::unknown(
-            format!("there is no such method as `{name}` here"),
-            name,
-            "these are",
-            family.iter().map(S::name),
-        )
-    };
-    let place = family.iter().position(|method| method.name() == name).ok_or_else(unknown)?;
-    Ok(Vec::from(family).swap_remove(place))
 }

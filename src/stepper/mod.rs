@@ -1,11 +1,12 @@
 //! Methods that advance a [`Problem`] by one step. They know nothing of objects.
 
 mod auto;
+mod capabilities;
 mod control;
 mod dynamics;
+mod error;
 mod explicit;
 mod implicit;
-mod integration;
 mod linear;
 mod methods;
 mod order;
@@ -13,32 +14,35 @@ mod problem;
 mod second_order;
 mod settings;
 mod stats;
+mod step_state;
 mod stiffness;
 mod stochastic;
+mod verdict;
 
 use std::any::Any;
 
 pub use auto::Auto;
-pub(crate) use dynamics::{Cause, Dynamics, JacobianRequest, MatrixCost, SecondOrderDynamics};
+pub use capabilities::Capabilities;
+pub(crate) use dynamics::{
+    Cause, Dynamics, JacobianRequest, MatrixCost, SecondOrderDynamics, Sources, StochasticDynamics,
+};
 pub use dynamics::{PairScalar, Setback, Trial};
+pub(crate) use error::{Impasse, StepError};
 pub use explicit::{ExplicitRk, Tableau};
 pub use implicit::{Bdf, DiagonallyImplicit, JacobianUpdate, NewtonSettings, Radau, Rodas};
-pub(crate) use integration::Integration;
 pub(crate) use linear::COMPLEX_SLOTS;
 pub(crate) use methods::{OwnMethod, named_among};
 pub use methods::{method_names, named};
 pub use problem::Problem;
 pub use second_order::{Hht, Linearized, SecondOrder, Splitting};
 pub use stats::Stats;
-pub(crate) use stiffness::StiffnessWatch;
-pub(crate) use stochastic::{
-    Prober, Progress as NoiseProgress, Sources, StochasticDynamics, Wiener,
-};
+pub(crate) use step_state::{StepState, StiffnessWatch};
+pub(crate) use stochastic::{NoiseCheck, Progress as NoiseProgress, Wiener};
 pub use stochastic::{Stochastic, StochasticRk};
+pub use verdict::Verdict;
 
 use crate::archive::Archive;
 use crate::error::Result;
-use crate::registry::NoiseKind;
 
 /// A method of integration.
 ///
@@ -145,130 +149,16 @@ pub trait Stepper: Any + Send {
     fn settings(&self) -> Option<Archive> {
         None
     }
+
+    /// A copy with the same settings and history, which [`Engine::fork`](crate::Engine::fork)
+    /// needs. A type that is `Clone` gives `Some(Box::new(self.clone()))`.
+    fn try_clone(&self) -> Option<Box<dyn Stepper>> {
+        None
+    }
 }
 
 impl<S: Stepper> From<S> for Box<dyn Stepper> {
     fn from(stepper: S) -> Self {
         Box::new(stepper)
-    }
-}
-
-/// What a [`Stepper`] can do and what it needs.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Capabilities {
-    /// The order of accuracy, or the highest one if it varies.
-    pub order: u32,
-    /// It estimates its error, so it needs no fixed step.
-    pub is_adaptive: bool,
-    /// It builds on earlier steps, so it starts at order 1 after a jump.
-    pub is_multistep: bool,
-    /// It solves with the Jacobian, whose storage the engine prepares at set-up.
-    pub is_implicit: bool,
-    /// How many slots of complex factors the engine prepares with that.
-    pub complex_slots: usize,
-    /// It tells positions from velocities, through [`Problem::pairs`] or [`SecondOrder`].
-    pub is_second_order: bool,
-    /// It keeps constraints by itself, so the engine does not project its steps onto them.
-    pub keeps_constraints: bool,
-    /// The noise that it integrates through [`Problem::stochastic`]. Either calculus includes
-    /// additive noise.
-    pub noise: Option<NoiseKind>,
-    /// No source may move another's tangent.
-    pub needs_diagonal_noise: bool,
-}
-
-impl Capabilities {
-    /// An explicit one-step method that needs a fixed step.
-    pub const fn of_order(order: u32) -> Self {
-        Self {
-            order,
-            is_adaptive: false,
-            is_multistep: false,
-            is_implicit: false,
-            complex_slots: 0,
-            is_second_order: false,
-            keeps_constraints: false,
-            noise: None,
-            needs_diagonal_noise: false,
-        }
-    }
-
-    /// It estimates its error.
-    #[must_use]
-    pub const fn adaptive(self) -> Self {
-        Self { is_adaptive: true, ..self }
-    }
-
-    /// It builds on earlier steps.
-    #[must_use]
-    pub const fn multistep(self) -> Self {
-        Self { is_multistep: true, ..self }
-    }
-
-    /// It tells positions from velocities.
-    #[must_use]
-    pub const fn second_order(self) -> Self {
-        Self { is_second_order: true, ..self }
-    }
-
-    /// It keeps constraints by itself.
-    #[must_use]
-    pub const fn keeping_constraints(self) -> Self {
-        Self { keeps_constraints: true, ..self }
-    }
-
-    /// It integrates this kind of noise, on a fixed step.
-    #[must_use]
-    pub const fn stochastic(self, noise: NoiseKind) -> Self {
-        Self { noise: Some(noise), ..self }
-    }
-
-    /// It needs the noise to be diagonal.
-    #[must_use]
-    pub const fn diagonal(self) -> Self {
-        Self { needs_diagonal_noise: true, ..self }
-    }
-
-    /// It solves with the Jacobian.
-    #[must_use]
-    pub const fn implicit(self) -> Self {
-        Self { is_implicit: true, ..self }
-    }
-
-    /// It solves with this many complex shifts too.
-    #[must_use]
-    pub const fn with_complex_slots(self, complex_slots: usize) -> Self {
-        Self { complex_slots, ..self.implicit() }
-    }
-}
-
-/// A stepper's judgement of the step that it tried.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Verdict {
-    pub(crate) is_accepted: bool,
-    pub(crate) factor: Option<f64>,
-}
-
-impl Verdict {
-    /// The step is good, and the stepper has no advice on the next.
-    pub const fn accept() -> Self {
-        Self { is_accepted: true, factor: None }
-    }
-
-    /// The step is good, and the next should be `factor` times as long. It never gets longer than
-    /// a fixed step.
-    pub const fn accept_and_scale(factor: f64) -> Self {
-        Self { is_accepted: true, factor: Some(factor) }
-    }
-
-    /// The step must be tried again, `factor` times as long. A factor above 0.9 counts as 0.9.
-    pub const fn reject(factor: f64) -> Self {
-        Self { is_accepted: false, factor: Some(factor) }
-    }
-
-    /// Whether the step is good.
-    pub const fn is_accepted(self) -> bool {
-        self.is_accepted
     }
 }

@@ -1,8 +1,8 @@
 //! The equations as a stepper sees them.
 
-use super::{Cause, Dynamics, Integration, Trial, Verdict};
+use super::{Cause, Dynamics, StepState, Trial, Verdict};
+use crate::base::threads::copy;
 use crate::error::{Error, ErrorKind, Result};
-use crate::linalg::threads::copy;
 use crate::linalg::{Sum, all_finite};
 
 /// One step of one model, in flat coordinates.
@@ -16,13 +16,40 @@ use crate::linalg::{Sum, all_finite};
 ///
 /// If a vector passed in has another length than `dimension`, or a slot does not exist.
 pub struct Problem<'a> {
-    pub(super) step: &'a mut Integration,
-    pub(super) model: &'a mut dyn Dynamics,
+    pub(crate) step: &'a mut StepState,
+    pub(crate) model: &'a mut dyn Dynamics,
+    pub(super) end_time: f64,
+    /// The run's own states. A try writes its proposal here.
+    end_states: &'a mut [f64],
 }
 
 impl<'a> Problem<'a> {
-    pub(crate) fn new(step: &'a mut Integration, model: &'a mut dyn Dynamics) -> Self {
-        Self { step, model }
+    pub(crate) fn new(
+        step: &'a mut StepState,
+        model: &'a mut dyn Dynamics,
+        end_time: f64,
+        end_states: &'a mut [f64],
+    ) -> Self {
+        Self { step, model, end_time, end_states }
+    }
+
+    /// Readies a try of `size`, which ends at `end_time`.
+    pub(crate) fn begin_try(&mut self, size: f64, end_time: f64) {
+        self.end_time = end_time;
+        self.step.size = size;
+        self.step.forget_end();
+        self.step.is_proposed = false;
+        self.step.scale_is_current = false;
+    }
+
+    /// Moves the proposed end onto the constraints.
+    pub(crate) fn project_end(&mut self) -> Trial<()> {
+        self.step.forget_evaluation();
+        self.step.forget_end();
+        self.model.trial_states().copy_from_slice(self.end_states);
+        self.model.project(self.end_time.min(self.step.t_stop))?;
+        self.end_states.copy_from_slice(self.model.trial_states());
+        Ok(())
     }
 
     /// The number of scalars in a displacement or a rate.
@@ -53,7 +80,7 @@ impl<'a> Problem<'a> {
     /// Writes the rate at the start. It is free when the last step evaluated its end.
     pub fn start_rate(&mut self, rate: &mut [f64]) -> Trial<()> {
         if !self.step.start.rates_are_known {
-            self.step.load_start(self.model)?;
+            self.step.evaluate_start(self.model)?;
         }
         copy(&self.step.start.rates, rate);
         Ok(())
@@ -71,7 +98,7 @@ impl<'a> Problem<'a> {
     /// Says where the step ends.
     pub fn propose(&mut self, displacement: &[f64]) -> Trial<()> {
         let step = &mut *self.step;
-        step.geometry.retract(&step.start.states, displacement, &mut step.end.states);
+        step.geometry.retract(&step.start.states, displacement, self.end_states);
         if !step.geometry.is_flat() {
             step.displacement.copy_from_slice(displacement);
         }
@@ -82,7 +109,7 @@ impl<'a> Problem<'a> {
     pub fn end_rate(&mut self, rate: &mut [f64]) -> Trial<()> {
         self.ensure_end_rate()?;
         let step = &*self.step;
-        copy(&step.end.rates, rate);
+        copy(&step.end_rates, rate);
         step.geometry.tangent_rate(&step.start.states, &step.displacement, rate);
         Ok(())
     }
@@ -97,8 +124,8 @@ impl<'a> Problem<'a> {
     pub(super) fn squared_norm(&mut self, displacement: &[f64]) -> f64 {
         let step = &mut *self.step;
         if !std::mem::replace(&mut step.scale_is_current, true) {
-            let end = if step.is_proposed { &step.end } else { &step.start };
-            step.scale.update(&step.start.states, &end.states);
+            let end = if step.is_proposed { &*self.end_states } else { &step.start.states };
+            step.scale.update(&step.start.states, end);
         }
         step.scale.squared_norm(displacement)
     }
@@ -125,8 +152,8 @@ impl<'a> Problem<'a> {
     pub(super) fn weigh_by(&mut self, iterate: &[f64]) {
         let step = &mut *self.step;
         if !step.is_proposed && !std::mem::replace(&mut step.scale_is_current, true) {
-            step.geometry.retract(&step.start.states, iterate, &mut step.end.states);
-            step.scale.update(&step.start.states, &step.end.states);
+            step.geometry.retract(&step.start.states, iterate, self.end_states);
+            step.scale.update(&step.start.states, self.end_states);
         }
     }
 
@@ -139,14 +166,14 @@ impl<'a> Problem<'a> {
     /// Turns a displacement from the start into that of the same point from the proposed end. A
     /// multistep method moves its history with this.
     pub fn shift_to_end(&mut self, displacement: &mut [f64]) {
-        let Integration { geometry, start, end, point, .. } = &mut *self.step;
-        geometry.rebase(&start.states, &end.states, displacement, point);
+        let StepState { geometry, start, point, .. } = &mut *self.step;
+        geometry.rebase(&start.states, self.end_states, displacement, point);
     }
 
     /// The inverse of [`shift_to_end`](Self::shift_to_end).
     pub fn shift_to_start(&mut self, displacement: &mut [f64]) {
-        let Integration { geometry, start, end, point, .. } = &mut *self.step;
-        geometry.rebase(&end.states, &start.states, displacement, point);
+        let StepState { geometry, start, point, .. } = &mut *self.step;
+        geometry.rebase(self.end_states, &start.states, displacement, point);
     }
 
     /// Keeps `steps` steps like `displacement` within what one displacement can express. A steady
@@ -160,7 +187,7 @@ impl<'a> Problem<'a> {
         if !(verdict.is_accepted && self.is_adaptive() && self.has_policies()) {
             return verdict;
         }
-        let Integration { geometry, start, scratch, point, .. } = &mut *self.step;
+        let StepState { geometry, start, scratch, point, .. } = &mut *self.step;
         match geometry.room(&start.states, displacement, scratch, point) / steps as f64 {
             ..0.55 => Verdict::reject(0.5),
             // A new step size costs a factorisation, so it stays while it is near the limit.
@@ -196,11 +223,11 @@ impl<'a> Problem<'a> {
         self.start_rate(displacement)?;
         self.ensure_end_rate()?;
         let step = &mut *self.step;
-        step.scratch.copy_from_slice(&step.end.rates);
+        step.scratch.copy_from_slice(&step.end_rates);
         step.geometry.tangent_rate(&step.start.states, &step.displacement, &mut step.scratch);
         let whole = |index: usize| match step.displacement.get(index) {
             Some(&stored) => stored,
-            None => step.end.states[index] - step.start.states[index],
+            None => self.end_states[index] - step.start.states[index],
         };
         for (index, (out, end_rate)) in displacement.iter_mut().zip(&step.scratch).enumerate() {
             let bend = size * fraction * rest * (rest * *out - fraction * end_rate);
@@ -211,20 +238,20 @@ impl<'a> Problem<'a> {
 
     /// Writes the displacement at `fraction` on the straight line between the ends.
     pub(crate) fn chord(&self, fraction: f64, displacement: &mut [f64]) {
-        self.step.geometry.local(&self.step.start.states, &self.step.end.states, displacement);
+        self.step.geometry.local(&self.step.start.states, self.end_states, displacement);
         displacement.iter_mut().for_each(|scalar| *scalar *= fraction);
     }
 
     /// A first step for a method of this order, from the rate at the start and at one point that
     /// is within `longest` and `target` (Hairer, Nørsett and Wanner's starting step).
     pub(crate) fn first_step(&mut self, order: u32, longest: f64, target: f64) -> Trial<f64> {
-        self.step.begin_try(0.0, self.time());
+        self.begin_try(0.0, self.time());
         let size = self.size_of_states();
         // Before the first try, the end's buffers are free.
-        let Integration { end, scratch, .. } = &mut *self.step;
-        let mut buffers = [&mut end.rates, scratch].map(std::mem::take);
+        let StepState { end_rates, scratch, .. } = &mut *self.step;
+        let mut buffers = [end_rates, scratch].map(std::mem::take);
         let step = self.probe_first_step(order, (longest, target), size, &mut buffers);
-        [self.step.end.rates, self.step.scratch] = buffers;
+        [self.step.end_rates, self.step.scratch] = buffers;
         step
     }
 
@@ -239,7 +266,7 @@ impl<'a> Problem<'a> {
         let speed = self.norm(rate);
         let probe = if size < 1e-5 || speed < 1e-5 { 1e-6 } else { 0.01 * size / speed };
         let probe = probe.min(longest).min(target - self.time());
-        self.step.begin_try(probe, (self.time() + probe).min(target));
+        self.begin_try(probe, (self.time() + probe).min(target));
         work.iter_mut().zip(&*rate).for_each(|(work, rate)| *work = probe * rate);
         match self.rate(1.0, work, rate) {
             Err(setback) if setback.is_fatal() => return Err(setback),
@@ -268,7 +295,7 @@ impl<'a> Problem<'a> {
 
     pub(super) fn propose_sum(&mut self, sum: Sum) -> Trial<()> {
         if self.step.geometry.is_flat() {
-            sum.add_to(&self.step.start.states, &mut self.step.end.states);
+            sum.add_to(&self.step.start.states, self.end_states);
             return self.check_proposal();
         }
         self.with_sum(sum, Self::propose)
@@ -302,31 +329,34 @@ impl<'a> Problem<'a> {
 
     #[inline]
     pub(super) fn time_at(&self, fraction: f64) -> f64 {
-        let (start, end, latest) = (self.step.start.time, self.step.end.time, self.step.latest);
-        let end = if latest < end { latest } else { end };
+        let (start, end, t_stop) = (self.step.start.time, self.end_time, self.step.t_stop);
+        let end = if t_stop < end { t_stop } else { end };
         let time = if fraction > 0.0 { start + fraction * self.step.size } else { start };
         if fraction >= 1.0 || time > end { end } else { time }
     }
 
     #[inline]
     fn evaluate_trial(&mut self, fraction: f64, rate: &mut [f64]) -> Trial<()> {
-        (self.step.start.is_loaded, self.step.end.is_loaded) = (false, false);
+        self.step.forget_evaluation();
         self.step.stats.evaluations += 1;
         self.model.evaluate(self.time_at(fraction), rate)
     }
 
-    fn ensure_end_rate(&mut self) -> Trial<()> {
-        if self.step.end.rates_are_known { Ok(()) } else { self.step.load_end(self.model) }
+    pub(crate) fn ensure_end_rate(&mut self) -> Trial<()> {
+        if self.step.end_rates_are_known {
+            return Ok(());
+        }
+        self.step.evaluate_end(self.end_time, self.end_states, self.model)
     }
 
     fn check_proposal(&mut self) -> Trial<()> {
-        let step = &mut *self.step;
-        step.end.forget();
-        (step.is_proposed, step.scale_is_current) = (all_finite(&step.end.states), false);
-        if step.is_proposed {
+        self.step.forget_end();
+        self.step.scale_is_current = false;
+        self.step.is_proposed = all_finite(self.end_states);
+        if self.step.is_proposed {
             return Ok(());
         }
-        let state = step.end.states.iter().position(|state| !state.is_finite()).unwrap_or(0);
+        let state = self.end_states.iter().position(|state| !state.is_finite()).unwrap_or(0);
         Err(Cause::StateNotFinite { state }.into())
     }
 }

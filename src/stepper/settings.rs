@@ -2,9 +2,10 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::NewtonSettings;
+use super::{NewtonSettings, Stepper};
+use crate::error::{Error, Result};
 
-/// Those of a method that has no others.
+/// The settings of a method that has no others.
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub(super) struct OnlyNewton {
@@ -32,3 +33,17 @@ macro_rules! serde_by_settings {
     };
 }
 pub(super) use serde_by_settings;
+
+/// The one of a family of methods that has this name.
+pub(super) fn pick<S: Stepper, const N: usize>(family: [S; N], name: &str) -> Result<S> {
+    let unknown = || {
+        Error::unknown(
+            format!("there is no such method as `{name}` here"),
+            name,
+            "these are",
+            family.iter().map(S::name),
+        )
+    };
+    let place = family.iter().position(|method| method.name() == name).ok_or_else(unknown)?;
+    Ok(Vec::from(family).swap_remove(place))
+}

@@ -1,15 +1,7 @@
 //! Tells whether stability, and not accuracy, limits an explicit step.
 
-use serde::{Deserialize, Serialize};
-
 use super::{Problem, Trial};
 use crate::error::Number;
-
-/// What has been seen of stiffness in an explicit run. It outlasts jumps.
-#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
-pub(crate) struct StiffnessWatch {
-    stiff_in_a_row: u32,
-}
 
 impl Problem<'_> {
     /// The step size times the size of the Jacobian's largest eigenvalue, by power iteration on

@@ -87,7 +87,8 @@ fn every_folder_imports_only_from_lower_floors() {
                 "{} imports `{name}`",
                 path.display()
             );
-            let is_private = ["archive", "error", "linalg", "random", "text"].contains(&home);
+            let is_private =
+                ["archive", "base", "error", "system", "linalg", "random", "text"].contains(&home);
             assert!(
                 parts[0] != "library" || !is_private,
                 "{} imports the private `{name}`",

@@ -1,7 +1,7 @@
 //! Random calls of a host, against a fresh engine that gets only the calls that still count.
 //!
 //! A reset cancels every call before it, and a rollback every call since its checkpoint. Looking
-//! at a run never counts.
+//! at a run, or going on with a fork of it, never counts.
 
 use proptest::prelude::*;
 use simobject::library::*;
@@ -21,6 +21,7 @@ enum Call {
     SwitchConstraint(bool),
     Configure(Setting),
     Reset,
+    Fork,
     Save,
     Restore,
     Observe(f64),
@@ -49,6 +50,7 @@ fn calls() -> impl Strategy<Value = Vec<Call>> {
         1 => prop::sample::select(&METHODS[..]).prop_map(|name| Call::Configure(Setting::Method(name))),
         1 => (1e-5..1e-3).prop_map(|rtol| Call::Configure(Setting::Tolerance(rtol))),
         1 => Just(Call::Reset),
+        1 => Just(Call::Fork),
         2 => Just(Call::Save),
         2 => Just(Call::Restore),
         1 => (0.01..0.2).prop_map(Call::Observe),
@@ -129,6 +131,7 @@ proptest! {
                         calls.iter().any(|(call, _)| matches!(call, Call::Configure(_)))
                     });
                 }
+                Call::Fork => used = used.fork().unwrap(),
                 Call::Save => saved = Some((used.checkpoint().unwrap(), counted.clone())),
                 Call::Restore => {
                     if let Some((checkpoint, calls)) = &saved {

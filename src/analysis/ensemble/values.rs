@@ -2,8 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::base::Progression;
 use crate::error::{Error, Result};
-use crate::linalg::Progression;
 use crate::random::Stream;
 
 /// More points on one axis are surely a slip.

@@ -12,10 +12,10 @@ use std::sync::Arc;
 use panel::Corner;
 pub(super) use tree::Tree;
 
-use super::Lists;
 use super::dense::row_scales;
 use super::pack::{Isa, Pack, vectorized};
 use super::scalar::Scalar;
+use crate::base::Lists;
 
 /// Multipliers of a larger norm, with the rows scaled, mean that the diagonal will not do.
 const LARGEST_MULTIPLIERS: f64 = 3e4;

@@ -1,6 +1,6 @@
 //! The fronts of a pattern: which unknowns are eliminated together, and which others they touch.
 
-use crate::linalg::Lists;
+use crate::base::Lists;
 
 const NONE: u32 = u32::MAX;
 

@@ -9,7 +9,7 @@ mod tiled;
 
 use tiled::TiledLu;
 
-use super::Lists;
+use crate::base::Lists;
 
 const NONE: u32 = u32::MAX;
 
@@ -57,6 +57,7 @@ impl Group {
 }
 
 /// The factors of w_M · M − J_v − w_p · J_p, where a position's column counts as its velocity's.
+#[derive(Clone)]
 pub(crate) struct SaddleLu {
     lu: TiledLu,
     /// (slot, index among the given values) for the entries of M, J_v and J_p.

@@ -6,7 +6,7 @@
 //! for its own side (Baraff, Linear-time dynamics using Lagrange multipliers, SIGGRAPH 1996).
 
 use super::Group;
-use crate::linalg::Lists;
+use crate::base::Lists;
 
 /// A body with more joints than this is not waited for where that can be avoided.
 const FEW_JOINTS: usize = 4;

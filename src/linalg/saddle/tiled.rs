@@ -3,8 +3,9 @@
 use super::order::elimination_order;
 use super::tile::{self, Tile};
 use super::{Group, NONE};
-use crate::linalg::Lists;
+use crate::base::Lists;
 
+#[derive(Clone)]
 pub(super) struct TiledLu {
     /// For each step, the unknowns that it eliminates.
     unknowns: Vec<[u32; 3]>,

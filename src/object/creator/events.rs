@@ -1,12 +1,12 @@
 //! Declaring guards, conditions and timers.
 
 use super::Creator;
+use crate::base::Progression;
 use crate::error::{Error, ErrorKind, Number, Result};
-use crate::linalg::Progression;
 use crate::object::fault::foreign;
 use crate::object::handle::sealed::TriggerKey;
 use crate::object::interface::{TimerEntry, TriggerEntry};
-use crate::object::{Clockwork, Condition, Crossing, Guard, Input, Timer, Timetable, Value};
+use crate::object::{Condition, Crossing, Guard, Input, Timer, TimerState, Timetable, Value};
 
 impl Creator<'_> {
     /// Declares a zero crossing, whose value the `guards` hook writes.
@@ -63,7 +63,7 @@ impl Creator<'_> {
         }
         let mut times = times.to_vec();
         times.sort_by(f64::total_cmp);
-        self.add_timer(name, Timetable::At(times))
+        self.add_timer(name, Timetable::At(times.into()))
     }
 
     /// Makes the `event` hook read an input's value from before any handler ran at that time. A
@@ -95,7 +95,7 @@ impl Creator<'_> {
         let is_periodic = matches!(timetable, Timetable::Every(_));
         let index = (self.site.first_timer + self.made.timers.len()) as u32;
         self.made.interface.timers.push(TimerEntry { name: name.into(), is_periodic });
-        self.made.timers.push(Clockwork::new(timetable));
+        self.made.timers.push(TimerState::new(timetable));
         Ok(Timer { index, owner: self.owner() })
     }
 }

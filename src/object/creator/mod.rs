@@ -20,7 +20,7 @@ use super::fault::foreign;
 use super::handle::Owner;
 use super::interface::{GroupEntry, InputKind, Interface, OutputSource};
 use super::memory::Cell;
-use super::{Clockwork, JacobianColumn, JacobianRow, Memory, MemoryCell, Pattern, Publication};
+use super::{JacobianColumn, JacobianRow, Memory, MemoryCell, Pattern, Publication, TimerState};
 use crate::error::{Error, ErrorKind, Result};
 
 /// More would take gigabytes for the names alone.
@@ -37,7 +37,7 @@ pub(crate) struct Construction {
     pub inverse_masses: Vec<f64>,
     pub cells: Vec<Box<dyn MemoryCell>>,
     pub publications: Vec<Publication>,
-    pub timers: Vec<Clockwork>,
+    pub timers: Vec<TimerState>,
     pub scalars: usize,
 }
 

@@ -14,7 +14,7 @@ pub(crate) enum Target {
     Group(usize),
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct Block {
     pub row: Row,
     pub column: Column,
@@ -79,7 +79,7 @@ fn search(entries: &[(u32, u32)], wanted: (u32, u32)) -> Option<usize> {
 }
 
 /// The blocks that can be nonzero in objects of one interface.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct Blocks {
     pub blocks: Vec<Block>,
     /// Where each input's columns start, then the time's, then where they end.

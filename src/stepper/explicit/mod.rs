@@ -155,7 +155,7 @@ serde_by_settings!(
                 Self::dopri5,
                 Self::dop853,
             ];
-            super::methods::pick(stock.map(|make| make()), &name)
+            super::settings::pick(stock.map(|make| make()), &name)
         }
     },
 );
@@ -201,7 +201,7 @@ impl Stepper for ExplicitRk {
         }
         let verdict = estimate.map_or(Verdict::accept(), |estimate| {
             let error = error_of(estimate, problem, &self.rates);
-            self.control.judge_ahead(error, estimate.power, scale, problem.is_retry())
+            self.control.predictive_pi_control(error, estimate.power, scale, problem.is_retry())
         });
         if verdict.is_accepted && !needs_end_first {
             problem.end_rate(&mut self.rates[end])?;
@@ -236,6 +236,10 @@ impl Stepper for ExplicitRk {
 
     fn settings(&self) -> Option<Archive> {
         Archive::new(self).ok()
+    }
+
+    fn try_clone(&self) -> Option<Box<dyn Stepper>> {
+        Some(Box::new(self.clone()))
     }
 }
 

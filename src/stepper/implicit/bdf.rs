@@ -5,7 +5,8 @@ use serde::{Deserialize, Serialize};
 
 use super::DiagonallyImplicit;
 use super::differences::{Differences, HIGHEST_ORDER};
-use super::newton::{MOST_ITERATIONS, Newton, NewtonSettings, Progress};
+use super::newton::{MOST_ITERATIONS, Newton, NewtonSettings};
+use super::stage_equation::{RateFormula, StageEquation};
 use crate::archive::Archive;
 use crate::error::Result;
 use crate::linalg::{Sum, clear};
@@ -15,6 +16,7 @@ use crate::stepper::{Capabilities, Problem, Stepper, Trial, Verdict};
 /// 1, 1 + 1/2, 1 + 1/2 + 1/3, …
 const HARMONIC: [(usize, f64); HIGHEST_ORDER] =
     [(0, 1.0), (1, 1.5), (2, 11.0 / 6.0), (3, 25.0 / 12.0), (4, 137.0 / 60.0)];
+/// The part of the tolerance that Newton may leave, tuned on the peers' workloads.
 const NEWTON_TOLERANCE: f64 = 0.15;
 /// What Newton leaves is drift from the constraints, which the projection turns into a jump.
 const CONSTRAINED_NEWTON_TOLERANCE: f64 = 0.05;
@@ -22,7 +24,7 @@ const CONSTRAINED_NEWTON_TOLERANCE: f64 = 0.05;
 const MOST_GROWTH: f64 = 10.0;
 
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
-struct Course {
+struct OrderState {
     /// Steps since the method itself last changed the order or the step.
     steady_steps: usize,
     /// Error tests failed in this step.
@@ -32,6 +34,26 @@ struct Course {
     next_order: usize,
     /// A fixed step cannot start small, so a one-step method builds the history.
     is_starting: bool,
+}
+
+/// The rate that the formula implies: that of the prediction, and `shift` times the correction.
+struct Corrector<'a> {
+    known: &'a [f64],
+    correction: &'a mut [f64],
+}
+
+impl RateFormula for Corrector<'_> {
+    #[inline(always)]
+    fn subtract(&self, shift: f64, _: &[f64], rate: &mut [f64]) {
+        for ((rate, known), correction) in rate.iter_mut().zip(self.known).zip(&*self.correction) {
+            *rate -= known + shift * correction;
+        }
+    }
+
+    #[inline(always)]
+    fn follow(&mut self, update: &[f64]) {
+        self.correction.iter_mut().zip(update).for_each(|(sum, update)| *sum += update);
+    }
 }
 
 /// Backward differentiation with a variable order, up to 5. A step takes one solve or two, which
@@ -44,7 +66,7 @@ pub struct Bdf {
     max_order: usize,
     newton: Newton,
     history: Differences,
-    course: Course,
+    orders: OrderState,
     starter: DiagonallyImplicit,
     displacement: Vec<f64>,
     /// The displacement less its prediction.
@@ -66,7 +88,7 @@ impl Bdf {
             max_order: HIGHEST_ORDER,
             newton: Newton::default(),
             history: Differences::default(),
-            course: Course::default(),
+            orders: OrderState::default(),
             starter: DiagonallyImplicit::esdirk(),
             displacement: Vec::new(),
             correction: Vec::new(),
@@ -95,42 +117,27 @@ impl Bdf {
 
     fn drop_history(&mut self, problem: &Problem) {
         self.history.order = 0;
-        self.course = Course { is_starting: !problem.is_adaptive(), ..Course::default() };
-        if self.course.is_starting {
+        self.orders = OrderState { is_starting: !problem.is_adaptive(), ..OrderState::default() };
+        if self.orders.is_starting {
             self.starter.restart(problem);
             self.newton.restart();
         }
     }
 
-    /// False if Newton fails.
+    /// Solves the corrector equation, and says whether Newton converged.
     fn correct(&mut self, problem: &mut Problem, shift: f64) -> Trial<bool> {
         self.history.predict(&mut self.displacement);
         clear(&mut self.correction);
         let is_free = problem.model.constraint_rows() == 0;
         let tolerance = if is_free { NEWTON_TOLERANCE } else { CONSTRAINED_NEWTON_TOLERANCE };
-        self.newton.begin_solve(MOST_ITERATIONS);
-        loop {
-            self.newton.before_iteration(problem, (1.0, &self.displacement), |problem| {
-                problem.factor(shift)
-            })?;
-            problem.rate(1.0, &self.displacement, &mut self.work)?;
-            for ((residual, known), correction) in
-                self.work.iter_mut().zip(&self.known).zip(&self.correction)
-            {
-                *residual -= known + shift * correction;
-            }
-            problem.solve(&mut self.work)?;
-            for ((displacement, correction), update) in
-                self.displacement.iter_mut().zip(&mut self.correction).zip(&self.work)
-            {
-                (*displacement, *correction) = (*displacement + update, *correction + update);
-            }
-            let norm = problem.update_norm(&self.work, &self.displacement);
-            match self.newton.judge(problem, &self.work, norm, tolerance)? {
-                Progress::Continuing => {}
-                progress => return Ok(progress == Progress::Converged),
-            }
-        }
+        let equation = StageEquation {
+            fraction: 1.0,
+            shift,
+            formula: Corrector { known: &self.known, correction: &mut self.correction },
+            displacement: &mut self.displacement,
+            work: &mut self.work,
+        };
+        self.newton.solve(problem, equation, MOST_ITERATIONS, tolerance)
     }
 
     /// How much longer a step the order allows, given the norm of its next difference.
@@ -138,14 +145,14 @@ impl Bdf {
         (caution * norm / (order + 1) as f64).powf(-1.0 / (order + 1) as f64)
     }
 
-    fn judge(&mut self, problem: &mut Problem) -> Verdict {
+    fn control_order_and_step(&mut self, problem: &mut Problem) -> Verdict {
         let (order, norm) = (self.history.order, problem.norm(&self.correction));
         if problem.is_adaptive() && (norm > (order + 1) as f64 || norm.is_nan()) {
             problem.blame(&self.correction);
-            self.course.failures += 1;
-            self.course.steady_steps = 0;
+            self.orders.failures += 1;
+            self.orders.steady_steps = 0;
             // Repeated failures mean an edge, across which the history is no use.
-            self.history.order = match self.course.failures {
+            self.history.order = match self.orders.failures {
                 1 => order,
                 2 => (order - 1).max(1),
                 _ => 0,
@@ -156,7 +163,7 @@ impl Bdf {
         let accept = |factor| {
             if is_adaptive { Verdict::accept_and_scale(factor) } else { Verdict::accept() }
         };
-        if self.course.steady_steps <= order || problem.is_retry() {
+        if self.orders.steady_steps <= order || problem.is_retry() {
             return accept(1.0);
         }
         let mut best = (order, Self::growth(order, norm, 4.0));
@@ -176,7 +183,7 @@ impl Bdf {
         if best.0 == order && (!problem.is_adaptive() || small.contains(&best.1)) {
             return accept(1.0);
         }
-        (self.course.next_order, self.course.steady_steps) = (best.0, 0);
+        (self.orders.next_order, self.orders.steady_steps) = (best.0, 0);
         accept(best.1.clamp(0.5, 8.0))
     }
 }
@@ -221,8 +228,8 @@ impl Stepper for Bdf {
             self.drop_history(problem);
         }
         self.history.respace(size);
-        if self.course.is_starting {
-            (self.course.order_used, self.course.next_order) = (None, self.history.order + 1);
+        if self.orders.is_starting {
+            (self.orders.order_used, self.orders.next_order) = (None, self.history.order + 1);
             return self.starter.attempt(problem);
         }
         if self.history.order == 0 {
@@ -232,7 +239,7 @@ impl Stepper for Bdf {
             self.history.order = 1;
         }
         let order = self.history.order;
-        (self.course.order_used, self.course.next_order) = (Some(order), order);
+        (self.orders.order_used, self.orders.next_order) = (Some(order), order);
         let shift = HARMONIC[order - 1].1 / size;
         Sum { scale: size.recip(), terms: &HARMONIC[..order], vectors: &self.history.vectors }
             .write(&mut self.known);
@@ -242,7 +249,7 @@ impl Stepper for Bdf {
                 break;
             }
             if let Some(rejection) = self.newton.after_failure() {
-                self.course.steady_steps = 0;
+                self.orders.steady_steps = 0;
                 // Without an error test, this is the only sign that the history misleads.
                 if !problem.is_adaptive() {
                     self.drop_history(problem);
@@ -251,13 +258,13 @@ impl Stepper for Bdf {
             }
         }
         problem.propose(&self.displacement)?;
-        let verdict = self.judge(problem);
+        let verdict = self.control_order_and_step(problem);
         // The history reaches one step further back than the order.
-        Ok(problem.keep_unwrapped(verdict, &self.displacement, self.course.next_order + 1))
+        Ok(problem.keep_unwrapped(verdict, &self.displacement, self.orders.next_order + 1))
     }
 
     fn accepted(&mut self, problem: &mut Problem) {
-        if self.course.is_starting {
+        if self.orders.is_starting {
             self.starter.accepted(problem);
             self.history.predict(&mut self.work);
             let parts = self.starter.displacement().iter().zip(&self.work);
@@ -267,17 +274,17 @@ impl Stepper for Bdf {
                 .for_each(|(correction, (whole, predicted))| *correction = whole - predicted);
         }
         self.history.push(&mut self.correction, problem);
-        self.history.order = self.course.next_order;
-        self.course.is_starting &= self.history.order < self.max_order;
-        (self.course.steady_steps, self.course.failures) = (self.course.steady_steps + 1, 0);
-        if self.course.order_used.is_none() {
-            self.course.steady_steps = 0;
+        self.history.order = self.orders.next_order;
+        self.orders.is_starting &= self.history.order < self.max_order;
+        (self.orders.steady_steps, self.orders.failures) = (self.orders.steady_steps + 1, 0);
+        if self.orders.order_used.is_none() {
+            self.orders.steady_steps = 0;
         }
         self.newton.accepted();
     }
 
     fn interpolate(&mut self, problem: &mut Problem, fraction: f64, out: &mut [f64]) -> Trial<()> {
-        let Some(order) = self.course.order_used else {
+        let Some(order) = self.orders.order_used else {
             return self.starter.interpolate(problem, fraction, out);
         };
         self.history.evaluate(order, fraction - 1.0, out);
@@ -286,24 +293,29 @@ impl Stepper for Bdf {
     }
 
     fn save(&self) -> Result<Archive> {
-        let starter = self.course.is_starting.then(|| self.starter.save()).transpose()?;
-        Archive::new(&(self.newton.history, &self.history, self.course, starter))
+        let starter = self.orders.is_starting.then(|| self.starter.save()).transpose()?;
+        Archive::new(&(self.newton.history, &self.history, self.orders, starter))
     }
 
     fn load(&mut self, problem: &Problem, history: &Archive) -> Result<()> {
-        let (newton, differences, course, starter): (_, Differences, Course, Option<Archive>) =
+        let (newton, differences, orders, starter): (_, Differences, OrderState, Option<Archive>) =
             history.read()?;
-        let orders = [differences.order, course.next_order, course.order_used.unwrap_or(0)];
-        let is_sound =
-            orders.iter().all(|&order| order + usize::from(course.is_starting) <= self.max_order)
-                && course.is_starting == starter.is_some();
+        let all_orders = [differences.order, orders.next_order, orders.order_used.unwrap_or(0)];
+        let is_sound = all_orders
+            .iter()
+            .all(|&order| order + usize::from(orders.is_starting) <= self.max_order)
+            && orders.is_starting == starter.is_some();
         problem.check_loaded(is_sound, &differences.vectors)?;
-        (self.newton.history, self.history, self.course) = (newton, differences, course);
+        (self.newton.history, self.history, self.orders) = (newton, differences, orders);
         self.starter.restart(problem);
         starter.map_or(Ok(()), |starter| self.starter.load(problem, &starter))
     }
 
     fn settings(&self) -> Option<Archive> {
         Archive::new(self).ok()
+    }
+
+    fn try_clone(&self) -> Option<Box<dyn Stepper>> {
+        Some(Box::new(self.clone()))
     }
 }

@@ -3,7 +3,8 @@
 use serde::{Deserialize, Serialize};
 
 use super::dirk_tableau::{self, DirkTableau, Estimate};
-use super::newton::{MOST_ITERATIONS, Newton, NewtonSettings, Progress};
+use super::newton::{MOST_ITERATIONS, Newton, NewtonSettings};
+use super::stage_equation::{RateFormula, StageEquation};
 use crate::archive::Archive;
 use crate::error::Result;
 use crate::linalg::Sum;
@@ -14,6 +15,18 @@ use crate::stepper::{Capabilities, Problem, Stepper, Trial, Verdict};
 /// The part of the tolerance that Newton may leave in a stage.
 const NEWTON_TOLERANCE: f64 = 0.01;
 
+/// The part of a stage's displacement that the earlier stages give.
+struct EarlierStages<'a>(&'a [f64]);
+
+impl RateFormula for EarlierStages<'_> {
+    #[inline(always)]
+    fn subtract(&self, shift: f64, displacement: &[f64], rate: &mut [f64]) {
+        for ((rate, z), known) in rate.iter_mut().zip(displacement).zip(self.0) {
+            *rate -= shift * (z - known);
+        }
+    }
+}
+
 /// A Runge-Kutta method that solves for one stage at a time, each with the same matrix.
 #[derive(Clone, Debug)]
 pub struct DiagonallyImplicit {
@@ -21,7 +34,7 @@ pub struct DiagonallyImplicit {
     newton: Newton,
     control: StepControl,
     rates: Vec<Vec<f64>>,
-    /// Those of the implicit stages.
+    /// The displacements of the implicit stages.
     displacements: Vec<Vec<f64>>,
     /// The rate that the last step ended with, as its equations imply it. Evaluating it instead
     /// would multiply Newton's error by the stiffness.
@@ -54,7 +67,7 @@ impl DiagonallyImplicit {
         self
     }
 
-    /// That of the last attempt.
+    /// The displacement of the last attempt.
     pub(super) fn displacement(&self) -> &[f64] {
         &self.displacements[self.tableau.stages.len() - 1]
     }
@@ -73,7 +86,7 @@ impl DiagonallyImplicit {
         }
     }
 
-    /// Solves z = known + h γ f(z) for one stage. False if Newton fails.
+    /// Solves z = known + h γ f(z) for one stage, and says whether Newton converged.
     fn solve_stage(&mut self, problem: &mut Problem, index: usize, is_smooth: bool) -> Trial<bool> {
         let (stage, size) = (&self.tableau.stages[index], problem.step_size());
         let shift = 1.0 / (size * self.tableau.diagonal);
@@ -94,23 +107,15 @@ impl DiagonallyImplicit {
             Sum { scale: 1.0, terms: terms.as_slice(), vectors: earlier }.write(displacement);
         }
 
-        self.newton.begin_solve(MOST_ITERATIONS);
-        loop {
-            let iterate = (stage.fraction, displacement.as_slice());
-            self.newton.before_iteration(problem, iterate, |problem| problem.factor(shift))?;
-            problem.rate(stage.fraction, displacement, &mut self.work)?;
-            for ((residual, z), known) in self.work.iter_mut().zip(&*displacement).zip(&self.known)
-            {
-                *residual -= shift * (z - known);
-            }
-            problem.solve(&mut self.work)?;
-            displacement.iter_mut().zip(&self.work).for_each(|(z, update)| *z += update);
-            let norm = problem.update_norm(&self.work, displacement);
-            match self.newton.judge(problem, &self.work, norm, NEWTON_TOLERANCE)? {
-                Progress::Continuing => {}
-                Progress::Failed => return Ok(false),
-                Progress::Converged => break,
-            }
+        let equation = StageEquation {
+            fraction: stage.fraction,
+            shift,
+            formula: EarlierStages(&self.known),
+            displacement,
+            work: &mut self.work,
+        };
+        if !self.newton.solve(problem, equation, MOST_ITERATIONS, NEWTON_TOLERANCE)? {
+            return Ok(false);
         }
         for ((rate, z), known) in
             self.rates[index + 1].iter_mut().zip(&*displacement).zip(&self.known)
@@ -170,7 +175,7 @@ serde_by_settings!(
     |method| Settings { method: method.name().to_owned(), newton: method.newton.settings },
     |settings| {
         let stock = [Self::euler(), Self::trapezoidal(), Self::esdirk()];
-        Ok(crate::stepper::methods::pick(stock, &settings.method)?.with_newton(settings.newton))
+        Ok(crate::stepper::settings::pick(stock, &settings.method)?.with_newton(settings.newton))
     },
 );
 
@@ -214,7 +219,12 @@ impl Stepper for DiagonallyImplicit {
             return Ok(Verdict::accept());
         }
         let (error, power) = self.estimate(problem)?;
-        Ok(self.newton.hold(self.control.judge_implicit(error, power, size, problem.is_retry())))
+        Ok(self.newton.hold_step(self.control.gustafsson_control(
+            error,
+            power,
+            size,
+            problem.is_retry(),
+        )))
     }
 
     fn accepted(&mut self, _: &mut Problem) {
@@ -259,5 +269,9 @@ impl Stepper for DiagonallyImplicit {
 
     fn settings(&self) -> Option<Archive> {
         Archive::new(self).ok()
+    }
+
+    fn try_clone(&self) -> Option<Box<dyn Stepper>> {
+        Some(Box::new(self.clone()))
     }
 }

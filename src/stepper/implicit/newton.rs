@@ -1,11 +1,15 @@
-//! What the implicit methods share: when to renew the matrix, and when Newton has converged.
+//! The simplified Newton iteration of the implicit methods, and when to renew its matrix.
+//!
+//! With θ the ratio of one update's norm to the one before, the error that is left is about
+//! θ / (1 − θ) times the last update (Hairer and Wanner, Solving Ordinary Differential Equations
+//! II, section IV.8). The thresholds for a new matrix were tuned on the peers' workloads.
 
 use serde::{Deserialize, Serialize};
 
 use crate::error::Number;
 use crate::stepper::{Cause, MatrixCost, Problem, Trial, Verdict};
 
-/// What most methods allow for one system of equations.
+/// What most methods allow for one system of equations, as in Hairer's RADAU5.
 pub(super) const MOST_ITERATIONS: u32 = 7;
 
 /// When an implicit method evaluates the Jacobian anew.
@@ -88,9 +92,30 @@ pub(in crate::stepper) struct History {
     cost: MatrixCost,
 }
 
+/// One system of equations of an implicit method, with its present iterate.
+pub(super) trait NewtonSystem {
+    /// Factors the iteration matrix.
+    fn factor(&self, problem: &mut Problem) -> Trial<()>;
+
+    /// The fraction of the step and the displacement at which to renew the Jacobian.
+    fn iterate(&self) -> (f64, &[f64]);
+
+    /// Evaluates the residual, solves for the update and applies it. Gives the update's norm.
+    fn improve(&mut self, problem: &mut Problem) -> Trial<f64>;
+
+    /// The last update, to blame a state for a failure.
+    fn update(&self) -> &[f64];
+}
+
+/// Whether factors for a step of `old` serve one of `size`. Landing on a target changes a fixed
+/// step in its last digits.
+pub(in crate::stepper) fn is_factored_for(old: Option<f64>, size: f64) -> bool {
+    old.is_some_and(|old| (old - size).abs() <= 1e-9 * size)
+}
+
 /// The result of one iteration.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Progress {
+enum Progress {
     Converged,
     Continuing,
     Failed,
@@ -124,8 +149,7 @@ impl Newton {
         factor: impl FnOnce(&mut Problem) -> Trial<()>,
     ) -> Trial<()> {
         let history = &mut self.history;
-        // Landing on a target changes a fixed step in its last digits.
-        let is_factored = history.factored_for.is_some_and(|old| (old - size).abs() <= 1e-9 * size);
+        let is_factored = is_factored_for(history.factored_for, size);
         let is_due = match self.settings.jacobian_update {
             JacobianUpdate::EveryIteration | JacobianUpdate::EveryStep => true,
             JacobianUpdate::Never => !is_factored,
@@ -150,30 +174,38 @@ impl Newton {
         Ok(())
     }
 
+    /// Iterates until the error that is left is below `tolerance`, and says whether that worked.
     /// `usual_limit` bounds the iterations, unless the user has set another limit.
-    pub fn begin_solve(&mut self, usual_limit: u32) {
-        (self.iteration, self.usual_limit) = (0, usual_limit);
-    }
-
-    /// Renews the matrix at the present iterate, if the strategy says so.
-    pub fn before_iteration(
+    #[inline(always)]
+    pub fn solve(
         &mut self,
         problem: &mut Problem,
-        (fraction, displacement): (f64, &[f64]),
-        factor: impl FnOnce(&mut Problem) -> Trial<()>,
-    ) -> Trial<()> {
-        if self.settings.jacobian_update == JacobianUpdate::EveryIteration && self.iteration > 0 {
-            // A retry must not start from the matrix of an iterate that went astray.
-            self.history.has_jacobian = false;
-            problem.update_jacobian_at(fraction, displacement)?;
-            factor(problem)?;
+        mut system: impl NewtonSystem,
+        usual_limit: u32,
+        tolerance: f64,
+    ) -> Trial<bool> {
+        self.iteration = 0;
+        self.usual_limit = usual_limit;
+        loop {
+            if self.settings.jacobian_update == JacobianUpdate::EveryIteration && self.iteration > 0
+            {
+                // A retry must not start from the matrix of an iterate that went astray.
+                self.history.has_jacobian = false;
+                let (fraction, displacement) = system.iterate();
+                problem.update_jacobian_at(fraction, displacement)?;
+                system.factor(problem)?;
+            }
+            let norm = system.improve(problem)?;
+            match self.test_convergence(problem, system.update(), norm, tolerance)? {
+                Progress::Continuing => {}
+                progress => return Ok(progress == Progress::Converged),
+            }
         }
-        Ok(())
     }
 
     /// Judges an iteration by the `norm` of its update. It has converged when the error that is
     /// left, estimated from the contraction, is below `tolerance`.
-    pub fn judge(
+    fn test_convergence(
         &mut self,
         problem: &mut Problem,
         update: &[f64],
@@ -221,7 +253,7 @@ impl Newton {
         self.give_up(problem, update, tolerance)
     }
 
-    /// After a failure: `None` to try the same step with a fresh Jacobian, or else the rejection.
+    /// Gives the rejection for a failed solve, or `None` if a fresh Jacobian should be tried first.
     pub fn after_failure(&mut self) -> Option<Verdict> {
         let can_renew = self.settings.jacobian_update == JacobianUpdate::Automatic
             && !self.history.jacobian_is_fresh;
@@ -234,7 +266,7 @@ impl Newton {
     }
 
     /// Keeps the step when a small change would not pay for new factors.
-    pub fn hold(&self, verdict: Verdict) -> Verdict {
+    pub fn hold_step(&self, verdict: Verdict) -> Verdict {
         let keeps_matrix = !self.history.wants_jacobian
             && matches!(
                 self.settings.jacobian_update,

@@ -157,7 +157,7 @@ impl Stepper for Rodas {
         stages!(0 1 2 3 4 5 6 7);
         problem.propose_sum(Sum { scale: 1.0, terms: WEIGHTS, vectors: &self.stages })?;
         let verdict = match problem.is_adaptive() {
-            true => self.control.judge_implicit(
+            true => self.control.gustafsson_control(
                 problem.error_norm(&self.stages[7]),
                 5.0,
                 size,
@@ -196,5 +196,9 @@ impl Stepper for Rodas {
 
     fn settings(&self) -> Option<Archive> {
         Archive::new(self).ok()
+    }
+
+    fn try_clone(&self) -> Option<Box<dyn Stepper>> {
+        Some(Box::new(self.clone()))
     }
 }

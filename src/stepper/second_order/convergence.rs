@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::hht_settings::Settings;
+use super::hht_parameters::Settings;
 
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Convergence {

@@ -8,10 +8,11 @@
 use serde::{Deserialize, Serialize};
 
 use super::convergence::{Convergence, is_close};
-use super::hht_settings::Settings;
+use super::hht_parameters::Settings;
 use crate::archive::Archive;
 use crate::error::{Number, Result};
 use crate::stepper::control::StepControl;
+use crate::stepper::implicit::is_factored_for;
 use crate::stepper::{Capabilities, Cause, JacobianUpdate, Problem, Stepper, Trial, Verdict};
 
 /// Iterations with a fresh matrix after which the joints' geometric stiffness is worth its cost.
@@ -149,7 +150,7 @@ impl Hht {
         ((1.0 + self.settings.alpha) * self.settings.gamma * size).recip()
     }
 
-    /// True if it converges.
+    /// Runs Newton's method with Chrono's convergence tests, and says whether it converged.
     fn iterate(&mut self, problem: &mut Problem, mut renews: bool) -> Trial<bool> {
         let (settings, size, dimension) = (self.settings, problem.step_size(), problem.dimension());
         let (per_velocity, position) =
@@ -339,8 +340,7 @@ impl Stepper for Hht {
     fn attempt(&mut self, problem: &mut Problem) -> Trial<Verdict> {
         let (settings, size) = (self.settings, problem.step_size());
         self.begin(problem)?;
-        let is_factored =
-            self.history.factored_for.is_some_and(|old| (old - size).abs() <= 1e-9 * size);
+        let is_factored = is_factored_for(self.history.factored_for, size);
         let is_kept =
             matches!(settings.jacobian_update, JacobianUpdate::Never | JacobianUpdate::Automatic);
         let mut renews = !(is_factored && is_kept);
@@ -377,7 +377,7 @@ impl Stepper for Hht {
         if problem.is_adaptive() {
             let (error, power) =
                 (self.estimate(problem)?, f64::from(self.capabilities().order + 1));
-            let verdict = self.history.control.judge_explicit(error, power, problem.is_retry());
+            let verdict = self.history.control.pi_control(error, power, problem.is_retry());
             // Each change of the step makes the multipliers ring a little, so small ones wait and
             // the others leave a margin.
             let verdict = match verdict.factor {
@@ -442,5 +442,9 @@ impl Stepper for Hht {
 
     fn settings(&self) -> Option<Archive> {
         Archive::new(self).ok()
+    }
+
+    fn try_clone(&self) -> Option<Box<dyn Stepper>> {
+        Some(Box::new(self.clone()))
     }
 }

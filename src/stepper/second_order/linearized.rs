@@ -97,7 +97,7 @@ serde_by_settings!(
     },
     |settings| {
         let stock = [Self::implicit_euler(), Self::projected_implicit_euler(), Self::trapezoidal()];
-        let method = crate::stepper::methods::pick(stock, &settings.method)?;
+        let method = crate::stepper::settings::pick(stock, &settings.method)?;
         settings.recovery_speed.into_iter().try_fold(method, Self::with_recovery_speed)
     },
 );
@@ -177,5 +177,9 @@ impl Stepper for Linearized {
 
     fn settings(&self) -> Option<Archive> {
         Archive::new(self).ok()
+    }
+
+    fn try_clone(&self) -> Option<Box<dyn Stepper>> {
+        Some(Box::new(self.clone()))
     }
 }

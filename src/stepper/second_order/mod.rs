@@ -2,6 +2,7 @@
 
 mod convergence;
 mod hht;
+mod hht_parameters;
 mod hht_settings;
 mod linearized;
 mod splitting;
@@ -58,8 +59,8 @@ pub struct SecondOrder<'p, 'a>(&'p mut Problem<'a>);
 impl SecondOrder<'_, '_> {
     /// Writes the unknowns that are consistent with the start of the step.
     pub fn start_unknowns(&mut self, unknowns: &mut [f64]) -> Trial<()> {
-        let Problem { step, model } = self.0;
-        step.load_start(*model)?;
+        let Problem { step, model, .. } = self.0;
+        step.evaluate_start(*model)?;
         let (rates, multipliers) = unknowns.split_at_mut(step.start.rates.len());
         rates.copy_from_slice(&step.start.rates);
         multipliers.copy_from_slice(model.second_order()?.multipliers());
@@ -77,7 +78,7 @@ impl SecondOrder<'_, '_> {
         self.residual_before(false, fraction, displacement, unknowns, residual)
     }
 
-    /// The same. If a matrix follows, one pass over the objects serves both.
+    /// Writes the residual. If a matrix follows, one pass over the objects serves both.
     fn residual_before(
         &mut self,
         matrix_follows: bool,
@@ -87,9 +88,9 @@ impl SecondOrder<'_, '_> {
         residual: &mut [f64],
     ) -> Trial<()> {
         let time = self.0.time_at(fraction);
-        let Problem { step, model } = self.0;
+        let Problem { step, model, .. } = self.0;
         let typical = matrix_follows.then(|| step.typical_size());
-        (step.start.is_loaded, step.end.is_loaded) = (false, false);
+        step.forget_evaluation();
         step.stats.evaluations += 1;
         step.retract(displacement, model.trial_states());
         model.second_order()?.residual(time, typical, unknowns, residual)
@@ -146,8 +147,8 @@ impl SecondOrder<'_, '_> {
 
     /// Writes the displacement that puts the velocities at the start on the constraints.
     pub fn velocity_correction(&mut self, displacement: &mut [f64]) -> Trial<()> {
-        let Problem { step, model } = self.0;
-        (step.start.is_loaded, step.end.is_loaded) = (false, false);
+        let Problem { step, model, .. } = self.0;
+        step.forget_evaluation();
         model.trial_states().copy_from_slice(&step.start.states);
         model.second_order()?.velocity_correction(step.start.time, displacement)
     }

@@ -65,7 +65,7 @@ serde_by_settings!(
     |method| Settings { method: method.name().to_owned() },
     |settings| {
         let stock = [Self::second_order_euler(), Self::semi_implicit_euler(), Self::leapfrog()];
-        crate::stepper::methods::pick(stock, &settings.method)
+        crate::stepper::settings::pick(stock, &settings.method)
     }
 );
 
@@ -137,5 +137,9 @@ impl Stepper for Splitting {
 
     fn settings(&self) -> Option<Archive> {
         Archive::new(self).ok()
+    }
+
+    fn try_clone(&self) -> Option<Box<dyn Stepper>> {
+        Some(Box::new(self.clone()))
     }
 }

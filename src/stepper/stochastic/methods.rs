@@ -1,32 +1,15 @@
 //! The stock stochastic methods. The first three are in Kloeden and Platen, Numerical Solution of
-//! Stochastic Differential Equations (1992).
+//! Stochastic BlockJacobian Equations (1992).
 
 use serde::{Deserialize, Serialize};
 
+use super::work::{Work, drift, euler_maruyama};
 use super::{platen, roessler};
 use crate::archive::Archive;
 use crate::error::Result;
 use crate::registry::NoiseKind;
 use crate::stepper::settings::serde_by_settings;
 use crate::stepper::{Capabilities, Problem, Stepper, Trial, Verdict};
-
-/// What a scheme works in. It gets the rate and the tangents at the start, and leaves the step in
-/// `displacement`.
-#[derive(Clone, Debug, Default)]
-pub(super) struct Work {
-    pub increments: Vec<[f64; 2]>,
-    pub rates: [Vec<f64>; 2],
-    pub tangents: [Vec<f64>; 4],
-    pub stage: Vec<f64>,
-    pub displacement: Vec<f64>,
-}
-
-/// `out` = Σ weight · rate
-pub(super) fn drift(rates: &[Vec<f64>; 2], [first, second]: [f64; 2], out: &mut [f64]) {
-    for ((out, start), other) in out.iter_mut().zip(&rates[0]).zip(&rates[1]) {
-        *out = first * start + if second == 0.0 { 0.0 } else { second * other };
-    }
-}
 
 type Scheme = fn(&mut Problem, &mut Work) -> Trial<()>;
 
@@ -95,16 +78,6 @@ impl StochasticRk {
     }
 }
 
-pub(super) fn euler_maruyama(problem: &mut Problem, work: &mut Work) -> Trial<()> {
-    drift(&work.rates, [problem.step_size(), 0.0], &mut work.displacement);
-    problem.stochastic().add_all(
-        &work.tangents[0],
-        |source| work.increments[source][0],
-        &mut work.displacement,
-    );
-    Ok(())
-}
-
 fn euler_heun(problem: &mut Problem, work: &mut Work) -> Trial<()> {
     euler_maruyama(problem, work)?;
     problem.rate(1.0, &work.displacement, &mut work.rates[1])?;
@@ -154,7 +127,7 @@ serde_by_settings!(
             Self::sriw1,
             Self::platen,
         ];
-        crate::stepper::methods::pick(stock.map(|make| make()), &settings.method)
+        crate::stepper::settings::pick(stock.map(|make| make()), &settings.method)
     }
 );
 
@@ -206,5 +179,9 @@ impl Stepper for StochasticRk {
 
     fn settings(&self) -> Option<Archive> {
         Archive::new(self).ok()
+    }
+
+    fn try_clone(&self) -> Option<Box<dyn Stepper>> {
+        Some(Box::new(self.clone()))
     }
 }

@@ -5,43 +5,15 @@ mod platen;
 mod roessler;
 mod structure;
 mod wiener;
+mod work;
 
 use std::ops::Range;
 
 pub use methods::StochasticRk;
-pub(crate) use structure::Prober;
+pub(crate) use structure::NoiseCheck;
 pub(crate) use wiener::{Progress, Wiener};
 
-use super::{Problem, Trial};
-use crate::linalg::Lists;
-
-/// The noise of a model, source by source.
-#[derive(Default)]
-pub(crate) struct Sources {
-    /// The rates that each source touches. A vector of tangents has a scalar for each entry.
-    pub rates: Lists<u32>,
-    /// For each entry, whether it is declared so.
-    pub is_additive: Vec<bool>,
-    pub wiener: Wiener,
-}
-
-pub(crate) trait StochasticDynamics {
-    fn sources(&self) -> &Sources;
-
-    fn wiener(&mut self) -> &mut Wiener;
-
-    /// What `diffusion` needs of an evaluation at the trial states.
-    fn evaluate_outputs(&mut self, time: f64) -> Trial<()>;
-
-    /// The tangents at the point last evaluated. With a base and the displacement from it, they are
-    /// changes of that displacement.
-    fn diffusion(
-        &mut self,
-        time: f64,
-        chart: Option<(&[f64], &[f64])>,
-        tangents: &mut [f64],
-    ) -> Trial<()>;
-}
+use super::{Problem, Sources, Trial};
 
 impl<'a> Problem<'a> {
     /// The number of Wiener processes.
@@ -81,11 +53,11 @@ impl Stochastic<'_, '_> {
 
     /// Writes the tangents at the start of the step.
     pub fn start_tangents(&mut self, tangents: &mut [f64]) -> Trial<()> {
-        let Problem { step, model } = self.0;
+        let Problem { step, model, .. } = self.0;
         if tangents.is_empty() {
             return Ok(());
         }
-        step.load_start(*model)?;
+        step.evaluate_start(*model)?;
         model.diffusion(step.start.time, None, tangents).map_err(|setback| setback.unavoidable())
     }
 
@@ -135,8 +107,8 @@ impl Stochastic<'_, '_> {
             return Ok(());
         }
         let time = self.0.time_at(fraction);
-        let Problem { step, model } = self.0;
-        (step.start.is_loaded, step.end.is_loaded) = (false, false);
+        let Problem { step, model, .. } = self.0;
+        step.forget_evaluation();
         step.stats.evaluations += 1;
         step.retract(displacement, model.trial_states());
         model.evaluate_outputs(time)?;

@@ -1,7 +1,7 @@
 //! Platen's explicit method of weak order 2 (Kloeden and Platen, Numerical Solution of Stochastic
-//! Differential Equations, 1992, section 15.1).
+//! BlockJacobian Equations, 1992, section 15.1).
 
-use super::methods::{Work, drift, euler_maruyama};
+use super::work::{Work, drift, euler_maruyama};
 use crate::stepper::{Problem, Trial};
 
 pub(super) fn step(problem: &mut Problem, work: &mut Work) -> Trial<()> {

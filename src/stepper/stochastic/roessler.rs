@@ -1,7 +1,7 @@
 //! Rößler's methods of strong order 3/2 (SIAM J. Numer. Anal. 48, 2010). The figures are as
 //! tabulated in StochasticDiffEq.jl.
 
-use super::methods::{Work, drift};
+use super::work::{Work, drift};
 use crate::stepper::{Problem, Trial};
 
 /// For each later stage of SRIW1's diffusion: its time, which is also the weight of the first rate,

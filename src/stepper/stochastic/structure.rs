@@ -1,16 +1,16 @@
 //! Checks, by probing, that the noise is what it was declared to be and what the method needs.
 
-use super::super::{Problem, Trial};
 use crate::error::{Error, ErrorKind};
+use crate::stepper::{Problem, Trial};
 
-/// The vectors that a check works in.
-#[derive(Default)]
-pub(crate) struct Prober {
+/// The vectors that a check of the noise works in.
+#[derive(Clone, Default)]
+pub(crate) struct NoiseCheck {
     displacement: Vec<f64>,
     tangents: [Vec<f64>; 2],
 }
 
-impl Prober {
+impl NoiseCheck {
     pub fn new(dimension: usize, noise_dimension: usize) -> Self {
         Self {
             displacement: vec![0.0; dimension],
@@ -21,7 +21,7 @@ impl Prober {
     /// Probes around the start of a step of `size`.
     pub fn check(&mut self, problem: &mut Problem, size: f64, method: (&str, bool)) -> Trial<()> {
         let ((name, needs_diagonal), count) = (method, problem.noise_source_count());
-        problem.step.begin_try(0.0, problem.time());
+        problem.begin_try(0.0, problem.time());
         problem.stochastic().start_tangents(&mut self.tangents[0])?;
         problem.start_rate(&mut self.displacement)?;
         self.displacement.iter_mut().for_each(|rate| *rate *= 0.01 * size);
@@ -76,6 +76,6 @@ impl Prober {
                     && (moved[entry] - still[entry]).abs() > 1e-10 * size
             })
         };
-        (0..sources.rates.len()).find(has_moved).map(|source| sources.wiener.names[source].clone())
+        (0..sources.rates.len()).find(has_moved).map(|source| sources.names[source].clone())
     }
 }

@@ -3,6 +3,8 @@
 //! Each is drawn once for each cell of the fixed step's grid. A step that covers only part of a
 //! cell takes its share from the Brownian bridge, so that targets and events move no grid value.
 
+use std::sync::Arc;
+
 use serde::{Deserialize, Serialize};
 
 use crate::error::{Error, ErrorKind, Result};
@@ -22,23 +24,24 @@ pub(crate) struct Progress {
     left: Vec<f64>,
 }
 
-#[derive(Default)]
+/// The paths of a run's noise, and its position on them.
+#[derive(Clone, Default)]
 pub(crate) struct Wiener {
-    pub names: Vec<String>,
+    names: Arc<[String]>,
     progress: Progress,
     streams: Vec<Stream>,
     /// For each cell, ΔW and the mean of W over it.
-    recordings: Vec<Option<Vec<[f64; 2]>>>,
+    recordings: Vec<Option<Arc<[[f64; 2]]>>>,
     /// The length of the last try.
     size: f64,
-    /// For each source: the mean of W over the whole cell,
+    /// Each source's mean of W over the whole cell.
     cell_means: Vec<f64>,
-    /// and ΔW and the mean of W in the last try.
+    /// Each source's ΔW and mean of W in the last try.
     pub drawn: Vec<[f64; 2]>,
 }
 
 impl Wiener {
-    pub fn new(names: Vec<String>) -> Self {
+    pub fn new(names: Arc<[String]>) -> Self {
         let count = names.len();
         let mut wiener = Self {
             recordings: vec![None; count],
@@ -72,7 +75,7 @@ impl Wiener {
         if !steps.as_flattened().iter().all(|value| value.is_finite()) {
             return Err(Error::setting(name, "is given noise that is not finite"));
         }
-        self.recordings[source] = Some(steps);
+        self.recordings[source] = Some(steps.into());
         Ok(())
     }
 

@@ -1,11 +1,11 @@
-//! Radau IIA, solved as in Hairer and Wanner's RADAU5 (Solving Ordinary Differential Equations II,
+//! Radau IIA, solved as in Hairer and Wanner's RADAU5 (Solving Ordinary BlockJacobian Equations II,
 //! section IV.8).
 
 mod tableau;
 
 use serde::{Deserialize, Serialize};
 
-use super::newton::{MOST_ITERATIONS, Newton, NewtonSettings, Progress};
+use super::newton::{MOST_ITERATIONS, Newton, NewtonSettings, NewtonSystem};
 use crate::archive::Archive;
 use crate::error::Result;
 use crate::linalg::Sum;
@@ -15,6 +15,8 @@ use crate::stepper::{Capabilities, Problem, Stepper, Trial, Verdict};
 use tableau::{ORDER_5, ORDER_9, Tableau};
 
 const MOST_STAGES: usize = 5;
+/// Its long steps and tight tolerance take more iterations. Tuned on the stiff test set.
+const MOST_ITERATIONS_AT_ORDER_9: u32 = 12;
 
 /// Radau IIA: L-stable, and the most robust of the stiff methods.
 ///
@@ -53,6 +55,44 @@ fn factor<const S: usize>(tableau: &Tableau<S>, problem: &mut Problem) -> Trial<
     problem.factor(tableau.real / size)?;
     let mut pairs = tableau.complex.iter().enumerate();
     pairs.try_for_each(|(slot, (re, im))| problem.factor_complex(slot, re / size, im / size))
+}
+
+/// The collocation equations of all stages, solved in the basis that decouples them.
+struct Collocation<'a, const S: usize> {
+    tableau: &'a Tableau<S>,
+    per_size: f64,
+    stages: &'a mut [Vec<f64>; MOST_STAGES],
+    work: &'a mut [Vec<f64>; MOST_STAGES],
+}
+
+impl<const S: usize> NewtonSystem for Collocation<'_, S> {
+    fn factor(&self, problem: &mut Problem) -> Trial<()> {
+        factor(self.tableau, problem)
+    }
+
+    fn iterate(&self) -> (f64, &[f64]) {
+        (1.0, &self.stages[S - 1])
+    }
+
+    #[inline(always)]
+    fn improve(&mut self, problem: &mut Problem) -> Trial<f64> {
+        for stage in 0..S {
+            problem.rate(self.tableau.nodes[stage], &self.stages[stage], &mut self.work[stage])?;
+        }
+        self.tableau.residuals(self.per_size, self.stages, self.work);
+        problem.solve(&mut self.work[0])?;
+        for (slot, [re, im]) in self.work[1..S].as_chunks_mut().0.iter_mut().enumerate() {
+            problem.solve_complex(slot, re, im)?;
+        }
+        self.tableau.update(self.work, self.stages);
+        problem.weigh_by(&self.stages[S - 1]);
+        let squares = self.work[..S].iter().map(|update| problem.squared_norm(update));
+        Ok((squares.sum::<f64>() * (S as f64).recip()).sqrt())
+    }
+
+    fn update(&self) -> &[f64] {
+        &self.work[0]
+    }
 }
 
 impl Radau {
@@ -116,7 +156,12 @@ impl Radau {
             return Ok(Verdict::accept());
         }
         let (error, power) = (self.estimate(tableau, problem)?, (S + 1) as f64);
-        Ok(self.newton.hold(self.control.judge_implicit(error, power, size, problem.is_retry())))
+        Ok(self.newton.hold_step(self.control.gustafsson_control(
+            error,
+            power,
+            size,
+            problem.is_retry(),
+        )))
     }
 
     /// Extends the last step's polynomial, unless this step reaches far beyond it.
@@ -136,7 +181,7 @@ impl Radau {
         }
     }
 
-    /// False if Newton fails.
+    /// Solves for the stages, and says whether Newton converged.
     #[inline(always)]
     fn solve_stages<const S: usize>(
         &mut self,
@@ -147,32 +192,17 @@ impl Radau {
         let relative = problem.step.tolerances.relative().max(1e-13);
         let share = if S == 3 { relative.sqrt() } else { relative.powf(2.0 / 3.0) };
         let tolerance = share.min(0.03).max(10.0 * f64::EPSILON / relative);
-        let per_size = problem.step_size().recip();
-        self.newton.begin_solve(if S == 3 { MOST_ITERATIONS } else { 12 });
-        loop {
-            self.newton.before_iteration(problem, (1.0, &self.stages[S - 1]), |problem| {
-                factor(tableau, problem)
-            })?;
-            for stage in 0..S {
-                problem.rate(tableau.nodes[stage], &self.stages[stage], &mut self.work[stage])?;
-            }
-            tableau.residuals(per_size, &self.stages, &mut self.work);
-            problem.solve(&mut self.work[0])?;
-            for (slot, [re, im]) in self.work[1..S].as_chunks_mut().0.iter_mut().enumerate() {
-                problem.solve_complex(slot, re, im)?;
-            }
-            tableau.update(&self.work, &mut self.stages);
-            problem.weigh_by(&self.stages[S - 1]);
-            let squares = self.work[..S].iter().map(|update| problem.squared_norm(update));
-            let norm = (squares.sum::<f64>() * (S as f64).recip()).sqrt();
-            match self.newton.judge(problem, &self.work[0], norm, tolerance)? {
-                Progress::Continuing => {}
-                progress => return Ok(progress == Progress::Converged),
-            }
-        }
+        let system = Collocation {
+            tableau,
+            per_size: problem.step_size().recip(),
+            stages: &mut self.stages,
+            work: &mut self.work,
+        };
+        let limit = if S == 3 { MOST_ITERATIONS } else { MOST_ITERATIONS_AT_ORDER_9 };
+        self.newton.solve(problem, system, limit, tolerance)
     }
 
-    /// From how far the polynomial's slope at the start is off the rate there.
+    /// Estimates the error from how far the polynomial's slope at the start is off the rate there.
     #[inline(always)]
     fn estimate<const S: usize>(
         &mut self,
@@ -212,7 +242,7 @@ serde_by_settings!(
     |method| Settings { method: method.name().to_owned(), newton: method.newton.settings },
     |settings| {
         let method =
-            crate::stepper::methods::pick([Self::radau5(), Self::radau9()], &settings.method)?;
+            crate::stepper::settings::pick([Self::radau5(), Self::radau9()], &settings.method)?;
         Ok(method.with_newton(settings.newton))
     }
 );
@@ -270,5 +300,9 @@ impl Stepper for Radau {
 
     fn settings(&self) -> Option<Archive> {
         Archive::new(self).ok()
+    }
+
+    fn try_clone(&self) -> Option<Box<dyn Stepper>> {
+        Some(Box::new(self.clone()))
     }
 }

@@ -1,0 +1,68 @@
+//! Finds a model's constraints and mass blocks.
+
+use std::ops::Range;
+
+use crate::error::{Error, ErrorKind, Result};
+use crate::object::Column;
+use crate::object::interface::Space;
+use crate::system::{CompiledModel, ConstraintRows, Coupling, PortRef, WiringError};
+
+pub(super) fn coupling(model: &CompiledModel) -> Result<Coupling> {
+    let mut coupling = Coupling::default();
+    for batch in &model.batches {
+        for &object in &batch.objects {
+            let output = |index| PortRef { object, space: Space::Output, index };
+            for entry in &batch.interface.constraints {
+                let (residual, first) = (output(entry.output), coupling.row_count());
+                let (rows, offset) =
+                    (first..first + model.directory.width(residual), model.offset(residual));
+                coupling.constraints.push(ConstraintRows {
+                    index: coupling.constraints.len(),
+                    residual,
+                    level: entry.level,
+                    rows,
+                    offset,
+                });
+            }
+            for block in &batch.interface.mass_blocks {
+                let [rows, columns] = block.sides.map(|side| velocity_rates(model, object, side));
+                let (rows, columns) = (rows?, columns?);
+                let entries = columns
+                    .clone()
+                    .flat_map(|column| rows.clone().map(move |row| (row as u32, column as u32)));
+                for ((row, column), offset) in
+                    entries.zip(model.offset(output(block.output)) as u32..)
+                {
+                    coupling.mass_entries.push((row, column, offset));
+                    coupling.mass_entries.extend(
+                        (block.sides[0] != block.sides[1]).then_some((column, row, offset)),
+                    );
+                }
+            }
+        }
+    }
+    Ok(coupling)
+}
+
+/// The rates of the velocity that one side of an object's mass block stands for.
+fn velocity_rates(model: &CompiledModel, object: usize, side: Column) -> Result<Range<usize>> {
+    let port = match side {
+        Column::State(index) => PortRef { object, space: Space::State, index },
+        Column::Input(index) => PortRef { object, space: Space::Input, index },
+        Column::Time => {
+            return Err(Error::new(ErrorKind::InvalidDeclaration, "the time has no mass"));
+        }
+    };
+    let rates = model.signal_scalar(model.offset(port)).and_then(|source| {
+        let (batch, member) = model.locate(source.0.object);
+        let is_velocity = |pair: &&crate::object::interface::PairEntry| {
+            (Space::State, pair.velocity) == (source.0.space, source.0.index)
+        };
+        let rates =
+            &batch.interface.states[batch.interface.pairs.iter().find(is_velocity)?.velocity].rates;
+        Some(batch.first_rate(member) + rates.start..batch.first_rate(member) + rates.end)
+    });
+    rates.ok_or_else(|| {
+        WiringError::MassBlockOffVelocity { input: model.directory.culprit(port) }.into()
+    })
+}

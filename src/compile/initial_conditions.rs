@@ -1,0 +1,269 @@
+//! Finds the initial values that neither the objects' constructors nor the model gave.
+//!
+//! Readiness spreads along the graph, and an object is asked again only when something that it
+//! could use has changed, so a chain takes linear time.
+
+use super::graph::{Graph, SOLVED, Vertex};
+use crate::base::Lists;
+use crate::base::graph::reachable;
+use crate::error::{Error, Result, list_of};
+use crate::linalg::{all_finite, same_bits};
+use crate::object::interface::Space;
+use crate::object::{Frame, InitialConditions, Reader, Readiness, Setup};
+use crate::system::{CompiledModel, Equations, Held, PortRef, WiringError, Workspace};
+
+struct Fixpoint<'a> {
+    model: &'a CompiledModel,
+    held: &'a mut Held,
+    graph: &'a Graph,
+    offsets: &'a [u32],
+    time: f64,
+    workspace: &'a mut Workspace,
+    /// The objects that had unset states at the start. The fields below index into this list.
+    incomplete: Vec<usize>,
+    incomplete_left: usize,
+    is_done: Vec<bool>,
+    is_queued: Vec<bool>,
+    queue: Vec<usize>,
+    /// For each vertex, the incomplete objects that read it.
+    watchers: Lists<u32>,
+    /// For each vertex, whether one of them depends on it. No other output is computed yet.
+    is_needed: Vec<bool>,
+    /// For each vertex, how many of its sources are not ready, plus one while it is held back.
+    waiting: Vec<usize>,
+    is_held: Vec<bool>,
+    is_ready: Vec<bool>,
+    /// Vertices that wait for nothing, whose readers have not been told.
+    released: Vec<usize>,
+    readiness: Readiness,
+}
+
+pub(super) fn solve(
+    model: &CompiledModel,
+    held: &mut Held,
+    graph: &Graph,
+    offsets: &[u32],
+    time: f64,
+    workspace: &mut Workspace,
+) -> Result<()> {
+    if all_finite(&workspace.values[..model.constants.start]) {
+        return Ok(());
+    }
+    let mut fixpoint = Fixpoint::new(model, held, graph, offsets, time, workspace);
+    let mut round = Vec::new();
+    loop {
+        fixpoint.spread()?;
+        std::mem::swap(&mut round, &mut fixpoint.queue);
+        if round.is_empty() {
+            return Err(fixpoint.stall_error());
+        }
+        for position in round.drain(..) {
+            fixpoint.is_queued[position] = false;
+            fixpoint.ask(position)?;
+        }
+        if fixpoint.incomplete_left == 0 {
+            return Ok(());
+        }
+    }
+}
+
+fn states_of<'a>(model: &CompiledModel, object: usize, values: &'a [f64]) -> &'a [f64] {
+    let (batch, member) = model.locate(object);
+    &values[batch.first_state(member)..][..batch.interface.state_len()]
+}
+
+impl<'a> Fixpoint<'a> {
+    fn new(
+        model: &'a CompiledModel,
+        held: &'a mut Held,
+        graph: &'a Graph,
+        offsets: &'a [u32],
+        time: f64,
+        workspace: &'a mut Workspace,
+    ) -> Self {
+        let objects = model.batches.iter().flat_map(|batch| &batch.objects).copied();
+        let incomplete: Vec<usize> = objects
+            .filter(|&object| !all_finite(states_of(model, object, &workspace.values)))
+            .collect();
+        let count = graph.vertices.len();
+        let watches = incomplete.iter().enumerate().flat_map(|(position, &object)| {
+            let feeds = graph.feeds(&model.directory, object).iter();
+            feeds.map(move |feed| (feed.vertex as usize, position as u32))
+        });
+        let watchers = Lists::grouped(count, watches);
+
+        let is_needed = reachable(
+            &graph.sources,
+            (0..count).filter(|&vertex| vertex != SOLVED && !watchers[vertex].is_empty()),
+        );
+
+        // An incomplete object holds its groups until it has had its say, and a state until that is set.
+        // Accelerations and multipliers come only when every state is known.
+        let mut is_held = vec![false; count];
+        is_held[SOLVED] = true;
+        for &object in &incomplete {
+            let (interface, states) =
+                (model.directory.interface(object), states_of(model, object, &workspace.values));
+            for (index, state) in interface.states.iter().enumerate() {
+                is_held[graph.state_vertex(object, index)] =
+                    !all_finite(&states[state.scalars.clone()]);
+            }
+            is_held[graph.group_vertex(&model.directory, object, 0)..][..interface.groups.len()]
+                .fill(true);
+        }
+        let waiting: Vec<usize> = (0..count)
+            .map(|vertex| graph.sources[vertex].len() + usize::from(is_held[vertex]))
+            .collect();
+        Self {
+            released: (0..count).filter(|&vertex| waiting[vertex] == 0).collect(),
+            incomplete_left: incomplete.len(),
+            is_done: vec![false; incomplete.len()],
+            is_queued: vec![true; incomplete.len()],
+            queue: (0..incomplete.len()).collect(),
+            is_ready: vec![false; count],
+            readiness: Readiness::default(),
+            model,
+            held,
+            graph,
+            offsets,
+            time,
+            workspace,
+            incomplete,
+            watchers,
+            is_needed,
+            waiting,
+            is_held,
+        }
+    }
+
+    /// Computes every output that has become ready, and queues the incomplete objects that read them.
+    fn spread(&mut self) -> Result<()> {
+        while let Some(vertex) = self.released.pop() {
+            self.is_ready[vertex] = true;
+            let is_computed =
+                matches!(self.graph.vertices[vertex], Vertex::Group { .. } | Vertex::Sum { .. });
+            if is_computed && self.is_needed[vertex] {
+                let offset = self.offsets[vertex] as usize;
+                let run = self.model.schedule.run_at(offset).part_at(offset);
+                let computed =
+                    Equations::new(self.model, self.held).execute(&run, self.time, self.workspace);
+                computed.map_err(|setback| self.model.explain(setback).at_time(self.time))?;
+            }
+            self.graph.readers[vertex].iter().for_each(|&reader| self.count_down(reader as usize));
+            for at in 0..self.watchers[vertex].len() {
+                self.enqueue(self.watchers[vertex][at] as usize);
+            }
+        }
+        Ok(())
+    }
+
+    fn count_down(&mut self, vertex: usize) {
+        self.waiting[vertex] -= 1;
+        if self.waiting[vertex] == 0 {
+            self.released.push(vertex);
+        }
+    }
+
+    fn enqueue(&mut self, position: usize) {
+        if !self.is_done[position] && !std::mem::replace(&mut self.is_queued[position], true) {
+            self.queue.push(position);
+        }
+    }
+
+    fn hold(&mut self, vertex: usize, is_held: bool) {
+        match (std::mem::replace(&mut self.is_held[vertex], is_held), is_held) {
+            (true, false) => self.count_down(vertex),
+            (false, true) => self.waiting[vertex] += 1,
+            _ => {}
+        }
+    }
+
+    fn ask(&mut self, position: usize) -> Result<()> {
+        let object = self.incomplete[position];
+        self.call_hook(object)?;
+        let (batch, member) = self.model.locate(object);
+        let (interface, found) = (batch.interface.clone(), &self.readiness.states);
+        let states = &mut self.workspace.values[batch.first_state(member)..][..found.len()];
+        let (has_grown, is_done) = (!same_bits(states, found), all_finite(found));
+        states.copy_from_slice(found);
+
+        for (index, state) in interface.states.iter().enumerate() {
+            let is_unset = !all_finite(&self.readiness.states[state.scalars.clone()]);
+            self.hold(self.graph.state_vertex(object, index), is_unset);
+        }
+        for group in 0..interface.groups.len() {
+            let is_held = !is_done && self.readiness.unfinished.contains(&group);
+            self.hold(self.graph.group_vertex(&self.model.directory, object, group), is_held);
+        }
+        self.is_done[position] = is_done;
+        self.incomplete_left -= usize::from(is_done);
+        if has_grown {
+            self.enqueue(position);
+        }
+        Ok(())
+    }
+
+    fn call_hook(&mut self, object: usize) -> Result<()> {
+        let (model, held) = (self.model, &mut *self.held);
+        let readiness = &mut self.readiness;
+        let values = &self.workspace.values;
+        let entry = &model.directory.objects[object];
+        let batch = &model.batches[entry.batch];
+        let feeds = self.graph.feeds(&model.directory, object).iter();
+        let groups = self.graph.group_vertex(&model.directory, object, 0);
+        states_of(model, object, values).clone_into(&mut readiness.states);
+        self.is_ready[groups..][..batch.interface.groups.len()]
+            .clone_into(&mut readiness.groups_ready);
+        readiness.inputs_ready.clear();
+        readiness.inputs_ready.extend(feeds.map(|feed| self.is_ready[feed.vertex as usize]));
+        readiness.unfinished.clear();
+
+        let frame = Frame {
+            faults: &self.workspace.faults,
+            nans: &model.nans,
+            owners: &batch.owners,
+            reads_time: &held.reads_time[batch.index].0,
+        };
+        let mut initial = InitialConditions {
+            setup: Setup { name: &entry.name, start_time: self.time, stores: &mut held.stores },
+            interface: &batch.interface,
+            reader: Reader::new(values, batch.row(entry.member), &frame),
+            readiness,
+        };
+        let result = held.parameters[batch.index]
+            .objects
+            .object(entry.member)
+            .initial_condition_setup(&mut initial);
+        model.conclude(object, result, &self.workspace.faults)
+    }
+
+    fn stall_error(&self) -> Error {
+        let directory = &self.model.directory;
+        let mut unset = Vec::new();
+        for &object in &self.incomplete {
+            let states = 0..directory.interface(object).states.len();
+            let states =
+                states.filter(|&index| !self.is_ready[self.graph.state_vertex(object, index)]);
+            unset.extend(states.map(|index| PortRef { object, space: Space::State, index }));
+        }
+        let describe = |state: &PortRef| {
+            let feeds = self.graph.feeds(directory, state.object).iter().enumerate();
+            let awaited: Vec<String> = feeds
+                .filter(|(_, feed)| !self.is_ready[feed.vertex as usize])
+                .map(|(index, _)| PortRef { object: state.object, space: Space::Input, index })
+                .map(|input| format!("`{}`", directory.path(input)))
+                .collect();
+            match awaited.as_slice() {
+                [] => format!(
+                    "`{}` (its object waits for no input, but does not set it)",
+                    directory.path(*state)
+                ),
+                inputs => {
+                    format!("`{}` (waits for {})", directory.path(*state), list_of(inputs.iter()))
+                }
+            }
+        };
+        let states = list_of(unset.iter().map(describe));
+        WiringError::NoInitialValue { states, first: directory.culprit(unset[0]) }.into()
+    }
+}

@@ -1,0 +1,11 @@
+//! Takes one step of any `Dynamics`: its size, its tries and its counters.
+
+mod progress;
+mod sizer;
+mod step_driver;
+#[cfg(test)]
+mod tests;
+mod tries;
+
+pub(super) use sizer::StepLimits;
+pub(super) use step_driver::{Interpolant, Present, SavedDriver, StepDriver, clone_stepper};

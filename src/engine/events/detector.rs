@@ -1,0 +1,364 @@
+//! Finds the first zero crossing of any guard in a step.
+//!
+//! The step is scanned in intervals over which each guard is monotone or far from zero, and a
+//! bracket is then narrowed by the Illinois method (Dowell and Jarratt, BIT 11, 1971).
+
+use std::ops::Range;
+
+use serde::{Deserialize, Serialize};
+
+use super::EventKind;
+use super::zeno::Firings;
+use super::zero_crossing::ZeroCrossing;
+use crate::base::{pair_tolerance, time_tolerance};
+use crate::error::Result;
+use crate::object::Crossing;
+
+/// The scan divides no interval below this part of the step.
+pub(super) const FINEST: f64 = 1.0 / 256.0;
+/// Near the time zero, where rounding sets no bound, no root is located more finely than this part
+/// of the step.
+const RESOLUTION: f64 = 1e-18;
+
+/// Writes the values of all triggers at a time.
+type Guards<'a> = dyn FnMut(f64, &mut [f64]) -> Result<()> + 'a;
+
+/// What the detector carries from step to step. A checkpoint holds it.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub(crate) struct EventState {
+    /// This list and the next two have an entry for each scalar of a trigger.
+    tracks: Vec<ZeroCrossing>,
+    /// It is 1 for rising or holding and −1 for falling, until the object has been told.
+    fired: Vec<i8>,
+    firings: Vec<Firings>,
+    /// The length of the scan's next interval.
+    reach: f64,
+    /// The length of its last interval, or 0 if a jump has come since.
+    last_length: f64,
+    /// Some guard has just fired or been forgotten, so the next scan starts with tiny intervals.
+    is_near_zero: bool,
+    /// When a guard last reset a state, and the length of the first step after that.
+    rebound: Option<(f64, f64)>,
+    /// That state is neither a position nor a velocity.
+    rebound_is_first_order: bool,
+}
+
+/// One firing of a guard or a condition.
+pub(super) struct Firing {
+    pub kind: EventKind,
+    /// The time since a guard with a direction fired before.
+    pub flight: Option<f64>,
+}
+
+/// Watches the scalars of all guards and conditions. It sees them only as a function of time.
+#[derive(Clone)]
+pub(crate) struct EventDetector {
+    /// The direction of each scalar. A condition has none.
+    crossings: Vec<Option<Crossing>>,
+    state: EventState,
+    /// The values at the point being looked at.
+    values: Vec<f64>,
+    /// The values at the end of the step.
+    end_values: Vec<f64>,
+    /// The values at the end of the bracket, past the first crossing.
+    crossed_values: Vec<f64>,
+    /// The guards at the start of the step, in case it is taken again.
+    tracks_at_start: Vec<ZeroCrossing>,
+}
+
+impl EventDetector {
+    pub fn new(crossings: Vec<Option<Crossing>>) -> Self {
+        let count = crossings.len();
+        Self {
+            crossings,
+            state: EventState {
+                tracks: vec![ZeroCrossing::default(); count],
+                fired: vec![0; count],
+                firings: vec![Firings::default(); count],
+                ..EventState::default()
+            },
+            values: vec![0.0; count],
+            end_values: vec![0.0; count],
+            crossed_values: vec![0.0; count],
+            tracks_at_start: vec![ZeroCrossing::default(); count],
+        }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.crossings.is_empty()
+    }
+
+    pub fn state(&self) -> &EventState {
+        &self.state
+    }
+
+    /// Takes a saved state, and says whether it fits.
+    pub fn restore(&mut self, saved: EventState) -> bool {
+        let fits = [saved.tracks.len(), saved.fired.len(), saved.firings.len()]
+            == [self.crossings.len(); 3];
+        if fits {
+            self.state = saved;
+        }
+        fits
+    }
+
+    /// Where the values at the end of a step go, before `locate`.
+    pub fn end_values(&mut self) -> &mut [f64] {
+        &mut self.end_values
+    }
+
+    /// Where the values at the present time go, during an event iteration.
+    pub fn present_values(&mut self) -> &mut [f64] {
+        &mut self.values
+    }
+
+    /// For each scalar, 1 if it has risen or holds, −1 if it has fallen, and else 0.
+    pub fn fired(&self) -> &[i8] {
+        &self.state.fired
+    }
+
+    pub fn has_fired(&self) -> bool {
+        self.state.fired.iter().any(|&fired| fired != 0)
+    }
+
+    /// Whether any condition held at the end of the step that was last scanned.
+    pub fn any_condition_holds(&self) -> bool {
+        let mut scalars = self.end_values.iter().zip(&self.crossings);
+        scalars.any(|(&value, crossing)| crossing.is_none() && value > 0.0)
+    }
+
+    /// Whether a guard that has just been located is back on its old side at the end of the step.
+    pub fn is_back_at_end(&self) -> bool {
+        let mut guards = self.state.fired.iter().zip(&self.end_values);
+        guards.any(|(&side, value)| f64::from(side) * value < 0.0)
+    }
+
+    /// How long a step from `time` may be after the last bounce, and whether that bounce was of a
+    /// state which methods for mechanics interpolate along a line.
+    pub fn rebound_limit(&self, time: f64) -> Option<(f64, bool)> {
+        let (since, first) = self.state.rebound?;
+        Some((first.max(0.25 * (time - since)), self.state.rebound_is_first_order))
+    }
+
+    /// Says that the guards' shapes do not carry on, as over a jump.
+    pub fn interrupt(&mut self) {
+        self.state.last_length = 0.0;
+    }
+
+    /// Makes each guard take the side that it is next found on, without firing.
+    pub fn forget_sides(&mut self) {
+        self.state.tracks.fill(ZeroCrossing::default());
+        self.restart_scan();
+    }
+
+    pub fn forget_firings(&mut self) {
+        self.state.firings.fill(Firings::default());
+        self.state.rebound = None;
+    }
+
+    /// Takes the guards back to the start of the step that was last scanned.
+    pub fn undo_scan(&mut self) {
+        self.state.tracks.copy_from_slice(&self.tracks_at_start);
+        self.restart_scan();
+    }
+
+    /// The time of the first crossing in a step. The guards that fire there are noted, and unless
+    /// it is the step's end, it is the last time that `guards` was called with.
+    ///
+    /// The intervals carry on from step to step, so a quiet guard costs no evaluation.
+    pub fn locate(&mut self, step: Range<f64>, guards: &mut Guards) -> Result<Option<f64>> {
+        debug_assert!(step.start < step.end);
+        self.tracks_at_start.copy_from_slice(&self.state.tracks);
+        let span = step.end - step.start;
+        let shortest =
+            (4.0 * time_tolerance(step.start)).max(RESOLUTION * span).max(f64::MIN_POSITIVE);
+        if self.state.last_length == 0.0 {
+            // A guard that starts at zero may come back to it at once.
+            let is_near_zero = std::mem::take(&mut self.state.is_near_zero);
+            self.state.reach = if is_near_zero { shortest } else { span / 16.0 };
+        }
+        let mut from = step.start;
+        while from < step.end {
+            let reach = self.state.reach.max(shortest);
+            let to = if from + 1.25 * reach < step.end { from + reach } else { step.end };
+            if to < step.end {
+                guards(to, &mut self.values)?;
+            } else {
+                self.values.copy_from_slice(&self.end_values);
+            }
+            let length = to - from;
+            if length > (FINEST * span).max(2.0 * shortest) && self.may_hide_crossings(length) {
+                self.state.reach = 0.5 * length;
+                continue;
+            }
+            for (track, &value) in self.state.tracks.iter_mut().zip(&self.values) {
+                track.note_shape(value, length, self.state.last_length);
+            }
+            self.state.last_length = length;
+            let growth = if 16.0 * length < FINEST * span { 16.0 } else { 3.0 };
+            self.state.reach = reach.max(length * growth);
+            if self.any_fires() {
+                return self.narrow(from..to, &step, guards).map(Some);
+            }
+            self.pass_values();
+            from = to;
+        }
+        Ok(None)
+    }
+
+    /// Starts an event iteration. `is_projected` says that the present values are those after a
+    /// projection, which may have moved a guard that has fired back across zero.
+    pub(super) fn begin_iteration(&mut self, is_projected: bool) {
+        let EventState { tracks, fired, last_length, .. } = &mut self.state;
+        for ((track, &fired), &value) in tracks.iter_mut().zip(&*fired).zip(&self.values) {
+            track.is_spent = false;
+            if is_projected && fired != 0 {
+                track.blur(value, *last_length);
+            }
+        }
+    }
+
+    /// Notes what fires by the jump to the present values.
+    pub(super) fn pass_jump(&mut self) {
+        let scalars = self.state.tracks.iter_mut().zip(&mut self.state.fired);
+        for (((track, fired), &value), crossing) in scalars.zip(&self.values).zip(&self.crossings) {
+            match crossing {
+                // One that has fired keeps its turn: the way back is looked at after its handler.
+                Some(_) if *fired != 0 => {}
+                Some(crossing) => *fired = track.jump(*crossing, value),
+                None => *fired = i8::from(value > 0.0 && !track.is_spent),
+            }
+        }
+    }
+
+    /// Counts the firing of one scalar, in a run that began at `start_time`. If its firings pile
+    /// up, the error is the time between the last two.
+    pub(super) fn count_firing(
+        &mut self,
+        scalar: usize,
+        time: f64,
+        start_time: f64,
+    ) -> Result<Firing, f64> {
+        let state = &mut self.state;
+        debug_assert_ne!(state.fired[scalar], 0);
+        let Some(crossing) = self.crossings[scalar] else {
+            state.tracks[scalar].is_spent = true;
+            return Ok(Firing { kind: EventKind::Condition, flight: None });
+        };
+        let has_direction = crossing != Crossing::Either;
+        let flight = has_direction.then(|| state.tracks[scalar].take_flight());
+        let last_reset = state.rebound.map(|(since, _)| since);
+        let firings = &mut state.firings[scalar];
+        if firings.is_zeno((time, start_time), flight, last_reset) {
+            return Err(firings.gap);
+        }
+        state.is_near_zero = true;
+        let kind = if state.fired[scalar] > 0 { EventKind::Rising } else { EventKind::Falling };
+        Ok(Firing { kind, flight: has_direction.then_some(firings.gap) })
+    }
+
+    /// Notes that a handler has reset a continuous state, after a `flight` of this length.
+    pub(super) fn note_rebound(&mut self, time: f64, flight: f64, is_first_order: bool) {
+        self.state.rebound_is_first_order = is_first_order;
+        self.state.rebound = Some((time, (FINEST * flight).max(2.0 * time_tolerance(time))));
+    }
+
+    /// Says that the object with these scalars has been told.
+    pub(super) fn clear_fired(&mut self, scalars: Range<usize>) {
+        self.state.fired[scalars].fill(0);
+    }
+
+    pub(super) fn end_iteration(&mut self) {
+        debug_assert!(!self.has_fired());
+        self.state.tracks.iter_mut().for_each(ZeroCrossing::sharpen);
+    }
+
+    fn restart_scan(&mut self) {
+        self.state.fired.fill(0);
+        self.state.last_length = 0.0;
+        self.state.is_near_zero = true;
+    }
+
+    fn may_hide_crossings(&self, length: f64) -> bool {
+        let mut scalars = self.state.tracks.iter().zip(&self.values).zip(&self.crossings);
+        scalars.any(|((track, &value), crossing)| {
+            crossing.is_some() && track.may_hide_crossings(value, length, self.state.last_length)
+        })
+    }
+
+    /// Closes in on the first crossing, with a bisection whenever the Illinois method is slow. Only
+    /// signs decide, so a guard's scale does not matter.
+    fn narrow(
+        &mut self,
+        bracket: Range<f64>,
+        step: &Range<f64>,
+        guards: &mut Guards,
+    ) -> Result<f64> {
+        let Range { start: mut before, end: mut after } = bracket;
+        let floor = RESOLUTION * (step.end - step.start);
+        self.crossed_values.copy_from_slice(&self.values);
+        let mut weights = [1.0; 2];
+        let mut last_moved = None;
+        let mut old_width = f64::INFINITY;
+        for round in 0.. {
+            let width = after - before;
+            let tolerance = (0.5 * pair_tolerance(before, after)).max(floor);
+            if width <= tolerance {
+                break;
+            }
+            let is_slow = round % 3 == 0 && width > 0.25 * std::mem::replace(&mut old_width, width);
+            let fraction = self.first_chord_root(weights).filter(|_| !is_slow).unwrap_or(0.5);
+            let middle = (before + fraction * width)
+                .max(before + 0.5 * tolerance)
+                .min(after - 0.5 * tolerance);
+            if middle <= before || middle >= after {
+                break;
+            }
+            guards(middle, &mut self.values)?;
+            let has_crossed = self.any_fires();
+            if has_crossed {
+                after = middle;
+                self.crossed_values.copy_from_slice(&self.values);
+            } else {
+                before = middle;
+                self.pass_values();
+            }
+            let kept = usize::from(!has_crossed);
+            weights[1 - kept] = 1.0;
+            weights[kept] *=
+                if last_moved.replace(has_crossed) == Some(has_crossed) { 0.5 } else { 1.0 };
+        }
+        if after < step.end {
+            guards(after, &mut self.values)?;
+        }
+        self.values.copy_from_slice(&self.crossed_values);
+        self.pass_values();
+        debug_assert!(self.has_fired() && step.start < after && after <= step.end);
+        Ok(after)
+    }
+
+    /// Where in the bracket the first of the crossing guards' chords is zero.
+    fn first_chord_root(&self, [near, far]: [f64; 2]) -> Option<f64> {
+        let scalars = self.state.tracks.iter().zip(&self.crossed_values).zip(&self.crossings);
+        scalars
+            .filter(|&((track, &value), &crossing)| track.fires(crossing, value))
+            .map(|((track, value), _)| {
+                near * track.value.abs() / (near * track.value.abs() + far * value.abs())
+            })
+            .filter(|fraction| fraction.is_finite())
+            .reduce(f64::min)
+    }
+
+    fn any_fires(&self) -> bool {
+        let mut scalars = self.state.tracks.iter().zip(&self.values).zip(&self.crossings);
+        scalars.any(|((track, &value), &crossing)| track.fires(crossing, value))
+    }
+
+    /// Moves every guard on to the point that is being looked at.
+    fn pass_values(&mut self) {
+        let scalars = self.state.tracks.iter_mut().zip(&mut self.state.fired);
+        for (((track, fired), &value), crossing) in scalars.zip(&self.values).zip(&self.crossings) {
+            *fired = crossing.map_or(0, |crossing| track.pass(crossing, value));
+        }
+    }
+}

@@ -1,0 +1,197 @@
+//! Event iteration: runs the handlers of all that has fired, and of all that they set off.
+
+use std::sync::Arc;
+
+use super::detector::FINEST;
+use super::{Event, EventDetector, EventKind};
+use crate::engine::observers::ObserverSet;
+use crate::engine::simulation::Simulation;
+use crate::engine::trajectory::Trajectory;
+use crate::engine::{Flow, Sample, Signals};
+use crate::error::{Culprit, Error, Result};
+use crate::stepper::StepError;
+use crate::system::HandlerCall;
+
+impl Simulation {
+    /// Handles the pending events of the present time, if there are any.
+    pub fn handle_events(&mut self, observers: &mut ObserverSet) -> Result<Flow> {
+        if !self.has_pending_events {
+            return Ok(Flow::Continue);
+        }
+        let mut iteration = EventIteration { simulation: self, observers, flow: Flow::Continue };
+        if !iteration.simulation.trajectory.model.handlers.entries.is_empty() {
+            iteration.run()?;
+        }
+        let flow = iteration.flow;
+        self.has_pending_events = false;
+        if self.stop.is_none() {
+            return Ok(flow);
+        }
+        observers.request_stop_samples(self.time());
+        Ok(Flow::Stop)
+    }
+}
+
+/// The handling of all events at one time.
+struct EventIteration<'a> {
+    simulation: &'a mut Simulation,
+    observers: &'a mut ObserverSet,
+    /// Whether an observer has asked to stop.
+    flow: Flow,
+}
+
+impl EventIteration<'_> {
+    fn run(&mut self) -> Result<()> {
+        let mut is_kink = self.simulation.detector.has_fired();
+        self.begin()?;
+        while let Some(first) = self.next_handler()? {
+            is_kink &= !self.run_rank(first)?;
+        }
+        // A guard whose handler changes nothing marks where the equations change by themselves,
+        // perhaps so briefly that every stage of a long step would miss it.
+        let driver = &mut self.simulation.trajectory.driver;
+        if is_kink && !driver.limits().is_fixed() {
+            driver.limit_next_step(FINEST * driver.step.size);
+        }
+        self.simulation.detector.end_iteration();
+        Ok(())
+    }
+
+    /// Keeps the signals that delayed inputs read, and fires the timers.
+    fn begin(&mut self) -> Result<()> {
+        let simulation = &mut *self.simulation;
+        let is_projected =
+            simulation.detector.has_fired() && simulation.trajectory.model.has_constraints();
+        if is_projected || !simulation.before_events.is_empty() {
+            simulation.trajectory.assemble_if_needed()?;
+            simulation.guards_at_present(EventDetector::present_values)?;
+            let signals =
+                &simulation.trajectory.evaluator.signals()[..simulation.before_events.len()];
+            simulation.before_events.copy_from_slice(signals);
+        }
+        simulation.detector.begin_iteration(is_projected);
+        simulation.effects.step_is_fixed = simulation.trajectory.driver.limits().is_fixed();
+        simulation.trajectory.driver.step.t_stop = f64::INFINITY;
+        let time = simulation.time();
+        if simulation.is_timer_due(time) {
+            simulation.trajectory.context.held.fire_timers(time);
+            simulation.jump();
+        }
+        Ok(())
+    }
+
+    /// The first handler that has something to handle. The model is then evaluated.
+    fn next_handler(&mut self) -> Result<Option<usize>> {
+        self.simulation.trajectory.assemble_if_needed()?;
+        self.simulation.guards_at_present(EventDetector::present_values)?;
+        self.simulation.detector.pass_jump();
+        let count = self.simulation.trajectory.model.handlers.entries.len();
+        Ok((0..count).find(|&handler| self.has_work(handler)))
+    }
+
+    fn has_work(&self, handler: usize) -> bool {
+        let Simulation { trajectory, detector, .. } = &*self.simulation;
+        let entry = &trajectory.model.handlers.entries[handler];
+        let timers = &trajectory.context.held.stores.timers[entry.timers.clone()];
+        detector.fired()[entry.scalars.clone()].iter().any(|&fired| fired != 0)
+            || timers.iter().any(|timer| timer.is_due)
+    }
+
+    /// Runs the handlers of one rank, which all read the same evaluation, and says whether they
+    /// changed the model.
+    fn run_rank(&mut self, first: usize) -> Result<bool> {
+        let entries = &self.simulation.trajectory.model.handlers.entries;
+        let count = entries[first..].partition_point(|entry| entry.rank == entries[first].rank);
+        let mut is_jump = false;
+        let result = (first..first + count).try_for_each(|handler| {
+            if self.has_work(handler) {
+                is_jump |= self.run_handler(handler)?;
+            }
+            Ok(())
+        });
+        let simulation = &mut *self.simulation;
+        is_jump |= simulation.effects.wrote_memory;
+        if is_jump {
+            simulation.jump();
+        }
+        simulation.apply_effects();
+        simulation.stop = simulation.stop.take().or(simulation.effects.stop.take());
+        result.map(|()| is_jump)
+    }
+
+    /// Runs one handler, and says whether it changed a state or a constraint.
+    fn run_handler(&mut self, handler: usize) -> Result<bool> {
+        let announced = self.announce(handler);
+        let Simulation { trajectory, detector, effects, before_events, .. } = &mut *self.simulation;
+        let Trajectory { model, context, evaluator, .. } = trajectory;
+        let entry = &model.handlers.entries[handler];
+        let result = announced.and_then(|flight| {
+            let call = HandlerCall {
+                workspace: &evaluator.workspace,
+                before: before_events,
+                fired: detector.fired(),
+                effects,
+            };
+            let changes = model.run_handler(entry, context, call)?;
+            if let Some(flight) =
+                flight.filter(|&flight| changes.moves_continuous_state && flight > 0.0)
+            {
+                detector.note_rebound(context.time, flight, changes.moves_first_order_state);
+            }
+            Ok(changes.is_jump)
+        });
+        // A handler that fails is not run again, so that the host can go on.
+        detector.clear_fired(entry.scalars.clone());
+        for timer in &mut context.held.stores.timers[entry.timers.clone()] {
+            timer.is_due = false;
+        }
+        result
+    }
+
+    /// Counts one object's events and shows them to the observers. Gives the shortest time since
+    /// one of its directed guards fired before.
+    fn announce(&mut self, handler: usize) -> Result<Option<f64>> {
+        let Simulation { trajectory, detector, start_time, .. } = &mut *self.simulation;
+        let Trajectory { model, context, evaluator, driver, .. } = trajectory;
+        let time = context.time;
+        let entry = &model.handlers.entries[handler];
+        let object = &model.directory.objects[entry.object].name;
+        let before = Sample::new(time, evaluator.signals(), Signals { model });
+        let mut tell = |name: &Arc<str>, index: usize, kind: EventKind| {
+            driver.step.stats.events += 1;
+            let event = Event { time, object: object.clone(), name: name.clone(), index, kind };
+            if self.observers.announce(&event, &before)? == Flow::Stop {
+                self.flow = Flow::Stop;
+            }
+            Ok::<(), Error>(())
+        };
+
+        let mut shortest_flight = None;
+        for (within, scalar) in entry.scalars.clone().enumerate() {
+            if detector.fired()[scalar] == 0 {
+                continue;
+            }
+            let firing = detector.count_firing(scalar, time, *start_time).map_err(|gap| {
+                let guard = model.trigger_culprit(entry.object, within);
+                Error::from(StepError::Zeno { guard, gap }).at_time(time)
+            })?;
+            shortest_flight = shortest_flight.into_iter().chain(firing.flight).reduce(f64::min);
+            let (name, index) = model.trigger_name(entry.object, within);
+            tell(name, index, firing.kind)?;
+        }
+        let states = context.held.stores.timers[entry.timers.clone()].iter();
+        let timers = states.zip(&model.directory.interface(entry.object).timers);
+        for (state, timer) in timers.filter(|(state, _)| state.is_due) {
+            if state.is_too_fast(time) {
+                let timer = Culprit {
+                    object: object.to_string(),
+                    item: timer.name.to_string(),
+                    index: None,
+                };
+                return Err(Error::from(StepError::TimerTooFast { timer }).at_time(time));
+            }
+            tell(&timer.name, 0, EventKind::Timer)?;
+        }
+        Ok(shortest_flight)
+    }
+}

@@ -1,0 +1,90 @@
+//! What an observer is, and what it is shown.
+
+use std::any::Any;
+
+use crate::engine::{Event, SignalName, Signals};
+use crate::error::Result;
+use crate::scene::Scene;
+
+/// Whether a run goes on after a sample.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Flow {
+    /// It goes on.
+    Continue,
+    /// The advance returns, with the engine at this sample's time.
+    Stop,
+}
+
+/// Every signal at one output time.
+pub struct Sample<'a> {
+    time: f64,
+    values: &'a [f64],
+    signals: Signals<'a>,
+    pub(super) scene: Option<&'a Scene>,
+}
+
+impl<'a> Sample<'a> {
+    pub(in crate::engine) fn new(time: f64, values: &'a [f64], signals: Signals<'a>) -> Self {
+        Self { time, values, signals, scene: None }
+    }
+
+    /// The output time.
+    pub fn time(&self) -> f64 {
+        self.time
+    }
+
+    /// The shapes and the HUD, for an observer that [`draws`](Observer::draws).
+    pub fn scene(&self) -> Option<&'a Scene> {
+        self.scene
+    }
+
+    /// A signal's scalars.
+    pub fn read(&self, signal: impl SignalName) -> Result<&'a [f64]> {
+        Ok(&self.values[self.signals.find(signal)?.range()])
+    }
+}
+
+/// Watches a run. Any `FnMut(&Sample) -> Result<Flow>` is one.
+///
+/// An error from an observer ends the advance at that sample, as [`Flow::Stop`] does.
+pub trait Observer: Any + Send {
+    /// Called once, when it is attached: the place to resolve names.
+    fn start(&mut self, signals: &Signals) -> Result<()> {
+        let _ = signals;
+        Ok(())
+    }
+
+    /// Whether its samples need a [`scene`](Sample::scene). No render hook runs for one that does not.
+    fn draws(&self) -> bool {
+        false
+    }
+
+    /// Called at each of its output times. A sample at the time of an event shows what follows it.
+    fn observe(&mut self, sample: &Sample) -> Result<Flow>;
+
+    /// Called for every event, with the signals just before its handler runs.
+    fn event(&mut self, event: &Event, before: &Sample) -> Result<Flow> {
+        let _ = (event, before);
+        Ok(Flow::Continue)
+    }
+
+    /// Called before each advance returns, also a failed one.
+    fn flush(&mut self) -> Result<()> {
+        Ok(())
+    }
+
+    /// Called when the engine is reset.
+    fn reset(&mut self) {}
+
+    /// Called when the engine is restored to a checkpoint of this time. Samples go on after it.
+    fn rewind(&mut self, time: f64) {
+        let _ = time;
+    }
+}
+
+impl<F: FnMut(&Sample) -> Result<Flow> + Send + 'static> Observer for F {
+    fn observe(&mut self, sample: &Sample) -> Result<Flow> {
+        self(sample)
+    }
+}

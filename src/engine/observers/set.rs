@@ -1,0 +1,238 @@
+//! An engine's observers, and their output times.
+
+use std::any::Any;
+use std::marker::PhantomData;
+
+use super::{Flow, Observer, OutputTimes, Sample};
+use crate::base::{pair_tolerance, time_tolerance};
+use crate::engine::{Event, Signals};
+use crate::error::{Error, ErrorKind, Result};
+use crate::registry::unique_id;
+use crate::system::{Drawing, Equations};
+
+/// An observer of type `O` that an engine holds.
+pub struct ObserverId<O> {
+    set: u32,
+    index: usize,
+    observer: PhantomData<fn() -> O>,
+}
+
+impl<O> Clone for ObserverId<O> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<O> Copy for ObserverId<O> {}
+
+impl<O> std::fmt::Debug for ObserverId<O> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_tuple("ObserverId").field(&self.index).finish()
+    }
+}
+
+struct Attached {
+    observer: Box<dyn Observer>,
+    times: OutputTimes,
+    /// Its next output time, and the last one that it has had.
+    next: Option<f64>,
+    last: Option<f64>,
+}
+
+impl Attached {
+    /// Its output time, if that is `time` but for rounding. It then moves on to the next, in a step
+    /// that ends at `end`.
+    fn take_due(&mut self, time: f64, end: f64) -> Option<f64> {
+        let due = self.next.filter(|&next| next <= time + time_tolerance(time))?;
+        let step_end =
+            Some(end).filter(|&end| self.times.has_each_step() && due < end - time_tolerance(end));
+        self.last = Some(due);
+        self.next = self.times.first_after(due).into_iter().chain(step_end).reduce(f64::min);
+        debug_assert!(self.next.is_none_or(|next| next > due));
+        Some(due)
+    }
+}
+
+fn not_attached() -> Error {
+    Error::new(ErrorKind::ForeignHandle, "this observer is not attached to this engine")
+}
+
+/// The observers, what each has been shown, and the scene that they share.
+pub(crate) struct ObserverSet {
+    id: u32,
+    /// A removed observer leaves a gap, so that the others' ids stay valid.
+    attached: Vec<Option<Attached>>,
+    /// The observers have had their turn at this time.
+    pub sampled_at: Option<f64>,
+    /// The run has been restored, and has not moved on since.
+    pub is_resuming: bool,
+    /// It is made when something first draws.
+    pub drawing: Option<Box<Drawing>>,
+}
+
+impl ObserverSet {
+    pub fn new() -> Self {
+        Self {
+            id: unique_id(),
+            attached: Vec::new(),
+            sampled_at: None,
+            is_resuming: false,
+            drawing: None,
+        }
+    }
+
+    /// Attaches an observer at the time `now`, in a run that began at `start_time`.
+    pub fn attach<O: Observer>(
+        &mut self,
+        times: OutputTimes,
+        mut observer: O,
+        signals: &Signals,
+        (start_time, now): (f64, f64),
+    ) -> Result<ObserverId<O>> {
+        let times = times.anchored(if self.is_resuming { start_time } else { now })?;
+        observer.start(signals)?;
+        let has_had_turn = self.is_resuming && self.sampled_at == Some(now);
+        let next = if has_had_turn { times.first_after(now) } else { times.first_from(now) };
+        self.attached.push(Some(Attached {
+            observer: Box::new(observer),
+            times,
+            next,
+            last: None,
+        }));
+        Ok(ObserverId { set: self.id, index: self.attached.len() - 1, observer: PhantomData })
+    }
+
+    pub fn get<O: Observer>(&self, id: ObserverId<O>) -> Result<&O> {
+        let attached = self.attached.get(id.index).filter(|_| id.set == self.id);
+        let observer =
+            attached.and_then(|attached| Some(&*attached.as_ref()?.observer as &dyn Any));
+        observer.and_then(|observer| observer.downcast_ref()).ok_or_else(not_attached)
+    }
+
+    pub fn remove<O: Observer>(&mut self, id: ObserverId<O>) -> Result<O> {
+        self.get(id)?;
+        let observer: Box<dyn Any> =
+            self.attached[id.index].take().ok_or_else(not_attached)?.observer;
+        observer.downcast().map(|observer| *observer).map_err(|_| not_attached())
+    }
+
+    /// The earliest output time that is still to come, unless it is after `latest`.
+    pub fn next_due(&self, latest: f64) -> Option<f64> {
+        let times = self.attached.iter().flatten().filter_map(|attached| attached.next);
+        times.reduce(f64::min).filter(|&next| next <= latest)
+    }
+
+    /// Makes the end of a step an output time of those that sample each step.
+    pub fn request_step_samples(&mut self, end: f64) {
+        for attached in self.each().filter(|attached| attached.times.has_each_step()) {
+            attached.next = Some(attached.next.map_or(end, |next| next.min(end)));
+        }
+    }
+
+    /// Says that the step has been cut back to `time`, which is thus its new end.
+    pub fn move_step_samples(&mut self, time: f64) {
+        for attached in self.each().filter(|attached| attached.times.has_each_step()) {
+            attached.next = if attached.last == Some(time) {
+                attached.times.first_after(time)
+            } else {
+                Some(time)
+            };
+        }
+    }
+
+    /// Makes the time at which an object stops the run an output time of those that ask for it.
+    pub fn request_stop_samples(&mut self, time: f64) {
+        for attached in self.each().filter(|attached| attached.times.has_stop()) {
+            // A located time carries more rounding than a computed one.
+            if attached.last.is_none_or(|last| time - last > 16.0 * pair_tolerance(time, last)) {
+                attached.next = Some(attached.next.map_or(time, |next| next.min(time)));
+            }
+        }
+    }
+
+    /// Shows `signals` to all that are due at `time`, in a step that ends at `end`. An error wins
+    /// over a stop, and neither keeps the sample from the others.
+    pub fn deliver(
+        &mut self,
+        model: &Equations,
+        signals: &[f64],
+        time: f64,
+        end: f64,
+    ) -> Result<Flow> {
+        let mut result = Ok(Flow::Continue);
+        let mut is_drawn = false;
+        for attached in self.attached.iter_mut().flatten() {
+            let Some(due) = attached.take_due(time, end) else { continue };
+            let mut sample = Sample::new(due, signals, Signals { model });
+            let mut drawn = Ok(());
+            if attached.observer.draws() {
+                let drawing = self.drawing.get_or_insert_default();
+                if !std::mem::replace(&mut is_drawn, true) {
+                    drawn = model.draw(due, signals, drawing);
+                }
+                sample.scene = Some(&drawing.scene);
+            }
+            let flow = drawn.and_then(|()| attached.observer.observe(&sample));
+            if matches!(result, Ok(Flow::Continue)) || (result.is_ok() && flow.is_err()) {
+                result = flow;
+            }
+        }
+        result
+    }
+
+    /// Leaves out the sample at `time`, which cannot be evaluated.
+    pub fn skip(&mut self, time: f64, end: f64) {
+        for attached in self.each() {
+            attached.take_due(time, end);
+        }
+    }
+
+    /// Shows an event to every observer.
+    pub fn announce(&mut self, event: &Event, before: &Sample) -> Result<Flow> {
+        let mut flow = Flow::Continue;
+        for attached in self.each() {
+            if attached.observer.event(event, before)? == Flow::Stop {
+                flow = Flow::Stop;
+            }
+        }
+        Ok(flow)
+    }
+
+    pub fn flush(&mut self) -> Result<()> {
+        // Every one is flushed, whatever became of those before it.
+        self.each().map(|attached| attached.observer.flush()).reduce(Result::and).unwrap_or(Ok(()))
+    }
+
+    /// Follows the run to another time, forwards or backwards.
+    pub fn move_to(&mut self, time: f64) {
+        self.sampled_at = None;
+        self.is_resuming = false;
+        for attached in self.each() {
+            attached.next = attached.times.first_from(time);
+            attached.last = None;
+        }
+    }
+
+    /// Follows the run back to its start.
+    pub fn reset(&mut self, start_time: f64) {
+        self.each().for_each(|attached| attached.observer.reset());
+        self.move_to(start_time);
+    }
+
+    /// Follows the run to a checkpoint of `time`, whose observers had had all samples `through` then.
+    pub fn resume(&mut self, time: f64, is_sampled: bool, through: f64) {
+        self.move_to(time);
+        self.is_resuming = true;
+        self.sampled_at = is_sampled.then_some(time);
+        for attached in self.each() {
+            if is_sampled {
+                attached.next = attached.times.first_after(time);
+            }
+            attached.observer.rewind(through);
+        }
+    }
+
+    fn each(&mut self) -> impl Iterator<Item = &mut Attached> {
+        self.attached.iter_mut().flatten()
+    }
+}

@@ -1,0 +1,43 @@
+//! Where a model's constraints and mass blocks are.
+
+use std::ops::Range;
+
+use super::PortRef;
+use crate::object::Level;
+
+/// One declared constraint.
+pub(crate) struct ConstraintRows {
+    /// Its place among the declared constraints.
+    pub index: usize,
+    pub residual: PortRef,
+    pub level: Level,
+    /// Its place among all constraints' rows.
+    pub rows: Range<usize>,
+    /// The offset of the residual in the workspace.
+    pub offset: usize,
+}
+
+/// What makes the accelerations a linear system to solve.
+#[derive(Default)]
+pub(crate) struct Coupling {
+    pub constraints: Vec<ConstraintRows>,
+    /// (row, column, offset in the workspace) for each entry that a mass block adds.
+    pub mass_entries: Vec<(u32, u32, u32)>,
+}
+
+impl Coupling {
+    pub fn row_count(&self) -> usize {
+        self.constraints.last().map_or(0, |constraint| constraint.rows.end)
+    }
+
+    /// Each row's constraint, and the offset of its residual in the workspace.
+    pub fn rows(&self) -> impl Iterator<Item = (&ConstraintRows, usize)> + Clone {
+        self.constraints.iter().flat_map(|constraint| {
+            (0..constraint.rows.len()).map(move |row| (constraint, constraint.offset + row))
+        })
+    }
+
+    pub fn owner_of_row(&self, row: usize) -> &ConstraintRows {
+        &self.constraints[self.constraints.partition_point(|constraint| constraint.rows.end <= row)]
+    }
+}

@@ -1,0 +1,266 @@
+//! Moves positions and velocities onto the constraints, by the least change in the mass's norm.
+//!
+//! This is the projection of Hairer and Wanner, Solving Ordinary Differential Equations II, section
+//! VII.2, with Levenberg and Marquardt's damping for a start that is far off.
+
+use super::Mechanics;
+use super::acceleration::regularisation_of;
+use crate::error::{Number, list_of};
+use crate::object::Level;
+use crate::stepper::{Cause, StepError, Trial};
+use crate::system::{CompiledModel, Equations, Workspace};
+
+/// The relative ε before it is known whether rows are redundant.
+const PROBING_REGULARISATION: f64 = 1e-12;
+/// A start that is off by more than this was not just rounded when it was typed.
+const NOTICEABLE: f64 = 1e-6;
+
+/// The constraint row that is furthest from being met.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Violation {
+    row: usize,
+    size: f64,
+}
+
+impl Violation {
+    /// Warns that `what` had to be moved, unless that was by next to nothing.
+    pub fn warn_if_large(self, model: &CompiledModel, time: f64, what: &str) {
+        if self.size > NOTICEABLE {
+            let name = model.directory.path(model.coupling.owner_of_row(self.row).residual);
+            log::warn!(
+                "at t = {} the {what} were moved to meet the constraints: `{name}` was off by {:.3e}",
+                Number(time),
+                self.size
+            );
+        }
+    }
+}
+
+fn worst(residuals: &[f64]) -> Violation {
+    let rows =
+        residuals.iter().enumerate().map(|(row, residual)| Violation { row, size: residual.abs() });
+    rows.max_by(|a, b| a.size.total_cmp(&b.size)).unwrap_or_default()
+}
+
+impl Mechanics {
+    /// Takes the drift out of the states in the workspace.
+    pub fn project(
+        &mut self,
+        model: &Equations,
+        time: f64,
+        workspace: &mut Workspace,
+    ) -> Trial<()> {
+        self.project_positions(model, time, workspace, regularisation_of(model))?;
+        self.project_velocities(model, time, workspace).map(drop)
+    }
+
+    /// Projects positions that may be far off, and says whether the constraints are redundant there.
+    pub fn assemble_positions(
+        &mut self,
+        model: &Equations,
+        time: f64,
+        workspace: &mut Workspace,
+    ) -> Trial<(Violation, bool)> {
+        let violation = self.project_positions(model, time, workspace, PROBING_REGULARISATION)?;
+        Ok((violation, self.finds_redundancy(model, time, workspace)?))
+    }
+
+    /// Writes the displacement that puts the velocities in the workspace on the constraints.
+    pub fn velocity_correction(
+        &mut self,
+        model: &Equations,
+        time: f64,
+        workspace: &mut Workspace,
+        correction: &mut [f64],
+    ) -> Trial<()> {
+        model.compute_early_outputs(time, workspace)?;
+        self.velocity_change(model, time, workspace)?;
+        correction.fill(0.0);
+        self.pairs.iter().for_each(|pair| correction[pair.velocity] = self.unknowns[pair.velocity]);
+        Ok(())
+    }
+
+    /// Evaluates the position-level residuals into `right_side`, and gives their length.
+    fn position_residuals(
+        &mut self,
+        model: &Equations,
+        time: f64,
+        workspace: &mut Workspace,
+    ) -> Trial<f64> {
+        model.compute_early_outputs(time, workspace)?;
+        self.right_side.fill(0.0);
+        for (side, (constraint, offset)) in
+            self.right_side[model.rate_len()..].iter_mut().zip(model.coupling.rows())
+        {
+            if model.is_active(constraint) && constraint.level == Level::Position {
+                *side = workspace.values[offset];
+            }
+        }
+        Ok(self.right_side.iter().map(|residual| residual * residual).sum::<f64>().sqrt())
+    }
+
+    /// Runs Gauss-Newton on the workspace's states, more heavily damped after each step that fails.
+    fn project_positions(
+        &mut self,
+        model: &Equations,
+        time: f64,
+        workspace: &mut Workspace,
+        least_regularisation: f64,
+    ) -> Trial<Violation> {
+        let (states, rates) = (model.state_len(), model.rate_len());
+        let size = self.pairs.iter().fold(1.0, |size: f64, pair| {
+            size.max(workspace.values[model.geometry.state_near(pair.position)].abs())
+        });
+        let mut length = self.position_residuals(model, time, workspace)?;
+        let (first, mut regularisation) = (worst(&self.right_side[rates..]), least_regularisation);
+        for _ in 0..200 {
+            if worst(&self.right_side[rates..]).size <= 8.0 * f64::EPSILON * size
+                || regularisation > 1e4
+            {
+                break;
+            }
+            self.linearise(model, time, workspace)?;
+            self.factor(model, regularisation)?;
+            self.unknowns.copy_from_slice(&self.right_side);
+            self.kkt.solve(&mut self.unknowns);
+            self.right_side.fill(0.0);
+            self.pairs
+                .iter()
+                .for_each(|pair| self.right_side[pair.position] = self.unknowns[pair.velocity]);
+            self.states.copy_from_slice(&workspace.values[..states]);
+            model.geometry.retract(
+                &self.states,
+                &self.right_side[..rates],
+                &mut workspace.values[..states],
+            );
+            match self.position_residuals(model, time, workspace) {
+                Ok(new) if new < length => {
+                    (length, regularisation) =
+                        (new, (0.01 * regularisation).max(least_regularisation))
+                }
+                _ => {
+                    workspace.values[..states].copy_from_slice(&self.states);
+                    self.position_residuals(model, time, workspace)?;
+                    // Close by, only rounding is left.
+                    regularisation = if length < 1e-11 * size {
+                        f64::INFINITY
+                    } else {
+                        (30.0 * regularisation).max(1e-6)
+                    };
+                }
+            }
+        }
+        self.check_met(model, 1e-9 * size, "positions").map(|()| first)
+    }
+
+    /// Writes, in the velocities' places in `unknowns`, the change that puts them on the constraints.
+    fn velocity_change(
+        &mut self,
+        model: &Equations,
+        time: f64,
+        workspace: &mut Workspace,
+    ) -> Trial<Violation> {
+        let rates = model.rate_len();
+        self.linearise(model, time, workspace)?;
+        self.right_side.fill(0.0);
+        let Some((jacobian, bias)) = &mut self.constraints else { return Ok(Violation::default()) };
+        bias.direction.fill(0.0);
+        bias.differentiate(model, (time, workspace), 0.0)?;
+        self.pairs
+            .iter()
+            .for_each(|pair| self.unknowns[pair.velocity] = workspace.values[pair.speed]);
+        for (entry, value) in jacobian.entries.iter().zip(&jacobian.values) {
+            self.right_side[rates + entry.row as usize] +=
+                value * self.unknowns[entry.velocity as usize];
+        }
+        for (row, (constraint, offset)) in model
+            .coupling
+            .rows()
+            .enumerate()
+            .filter(|(_, (constraint, _))| model.is_active(constraint))
+        {
+            match constraint.level {
+                Level::Position => self.right_side[rates + row] += bias.derivative(row, 1),
+                Level::Velocity => self.right_side[rates + row] = workspace.values[offset],
+            }
+        }
+        let first = worst(&self.right_side[rates..]);
+        self.factor(model, regularisation_of(model))?;
+        self.solve(model);
+        // What ε takes up is what the velocities could not meet.
+        let unmet = self.unknowns[rates..]
+            .iter()
+            .zip(self.kkt.compliance())
+            .map(|(multiplier, compliance)| multiplier * compliance);
+        self.right_side[rates..].iter_mut().zip(unmet).for_each(|(side, unmet)| *side = unmet);
+        self.check_met(model, 1e-7 + 0.01 * first.size, "velocities").map(|()| first)
+    }
+
+    pub fn project_velocities(
+        &mut self,
+        model: &Equations,
+        time: f64,
+        workspace: &mut Workspace,
+    ) -> Trial<Violation> {
+        let first = self.velocity_change(model, time, workspace)?;
+        self.pairs
+            .iter()
+            .for_each(|pair| workspace.values[pair.speed] += self.unknowns[pair.velocity]);
+        Ok(first)
+    }
+
+    /// Whether the active rows are dependent. ε (Cq M⁻¹ Cqᵀ + ε)⁻¹ keeps what lies in the null
+    /// space of Cqᵀ, and all but wipes out the rest.
+    fn finds_redundancy(
+        &mut self,
+        model: &Equations,
+        time: f64,
+        workspace: &Workspace,
+    ) -> Trial<bool> {
+        let rates = model.rate_len();
+        self.linearise(model, time, workspace)?;
+        self.factor(model, PROBING_REGULARISATION)?;
+        for (row, (constraint, _)) in model.coupling.rows().enumerate() {
+            let scale = f64::from(model.is_active(constraint)) / self.kkt.compliance()[row].sqrt();
+            self.unknowns[rates + row] = scale * ((row + 1) as f64).powi(2).sin();
+        }
+        for _ in 0..4 {
+            self.unknowns[..rates].fill(0.0);
+            self.unknowns[rates..]
+                .iter_mut()
+                .zip(self.kkt.compliance())
+                .for_each(|(unknown, compliance)| *unknown *= compliance);
+            self.kkt.solve(&mut self.unknowns);
+        }
+        Ok(self.unknowns[rates..]
+            .iter()
+            .zip(self.kkt.compliance())
+            .any(|(kept, compliance)| (kept * compliance.sqrt()).abs() > 1e-4))
+    }
+
+    fn check_met(&self, model: &Equations, tolerance: f64, what: &'static str) -> Trial<()> {
+        let residuals = &self.right_side[model.rate_len()..];
+        let Violation { row, size: largest } = worst(residuals);
+        if largest <= tolerance {
+            return Ok(());
+        }
+        let is_unmet = |rows: &[f64]| {
+            rows.iter().any(|residual| residual.abs() >= 0.01 * largest || residual.is_nan())
+        };
+        let unmet = model
+            .coupling
+            .constraints
+            .iter()
+            .filter(|constraint| is_unmet(&residuals[constraint.rows.clone()]));
+        let names: Vec<String> = unmet
+            .map(|constraint| format!("`{}`", model.directory.path(constraint.residual)))
+            .collect();
+        let error = StepError::ConstraintsUnmet {
+            what,
+            names: list_of(names.iter()),
+            largest,
+            worst: model.directory.culprit(model.coupling.owner_of_row(row).residual),
+        };
+        Err(Cause::Unmet(error.into()).into())
+    }
+}

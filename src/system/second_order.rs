@@ -1,0 +1,168 @@
+//! The residual and the matrix that second-order steppers iterate with.
+//!
+//! The residual is f + Cqᵀλ − M a over the velocities and first-order states, and then C.
+
+use serde::{Deserialize, Serialize};
+
+use super::jacobian::{Assembly, LinearizationPoint, Scope};
+use super::mechanics::{GeometricStiffness, KktMatrix, SavedKkt};
+use super::{CompiledModel, Equations, Evaluator};
+use crate::error::Result;
+use crate::stepper::Trial;
+
+/// Redundant rows give way by this times the acceleration that they hold. That is too little to
+/// see, but it bounds the multipliers that rounding would otherwise drive against each other.
+const REDUNDANT_REGULARISATION: f64 = 1e-13;
+
+#[derive(Clone)]
+pub(crate) struct SecondOrderMatrix {
+    /// The first is without the geometric stiffness. A model with constraints has a second with it,
+    /// which joins the bodies to each other and makes the factors several times as costly.
+    variants: Vec<KktMatrix>,
+    in_use: usize,
+    /// The derivatives of the forces and of the first-order rates.
+    forces: Assembly,
+    geometric: GeometricStiffness,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(super) struct SavedSecondOrder {
+    saddles: Vec<SavedKkt>,
+    in_use: usize,
+}
+
+impl SecondOrderMatrix {
+    #[cold]
+    pub fn new(model: &CompiledModel, evaluator: &mut Evaluator) -> Result<Box<Self>> {
+        // Constraints bring a block Jacobian of their own, which then serves the forces too.
+        let chain = match evaluator.mechanics(model)?.0.constraint_jacobian() {
+            Some(constraints) => constraints.blocks.chain.clone(),
+            None => evaluator.jacobian(model)?.0.chain.clone(),
+        };
+        let (mechanics, _) = evaluator.mechanics(model)?;
+        let pairs = &mechanics.pairs;
+        let mut is_position = vec![false; model.rate_len()];
+        pairs.iter().for_each(|pair| is_position[pair.position] = true);
+        let rows: Vec<usize> = (0..model.rate_len()).filter(|&rate| !is_position[rate]).collect();
+        let forces = Assembly::new(&chain, rows.iter().map(|row| chain.rate_nodes().start + row))?;
+        let mut places = forces.rows.places();
+        places.iter_mut().for_each(|(row, _)| *row = rows[*row as usize] as u32);
+
+        let constraints = mechanics.constraint_jacobian();
+        let geometric = GeometricStiffness::new(model.rate_len(), pairs, constraints);
+        let stiffened = constraints.map(|_| [&places[..], &geometric.places].concat());
+        let variants = [places].into_iter().chain(stiffened);
+        let variants = variants
+            .map(|places| KktMatrix::new(model, pairs, &mechanics.mass, constraints, places));
+        Ok(Box::new(Self { variants: variants.collect(), in_use: 0, forces, geometric }))
+    }
+
+    /// The variant that the last update filled.
+    pub(super) fn kkt(&mut self) -> &mut KktMatrix {
+        &mut self.variants[self.in_use]
+    }
+
+    /// Takes M, Cq and the forces' derivatives at the point of the last residual. With
+    /// `multipliers` it adds the geometric stiffness.
+    pub(super) fn update(
+        &mut self,
+        model: &Equations,
+        evaluator: &mut Evaluator,
+        point: LinearizationPoint,
+        multipliers: Option<&[f64]>,
+    ) -> Trial<()> {
+        if !model.has_constraints() {
+            self.forces.compute(&evaluator.differentiate(model, point)?.values);
+        }
+        let (mechanics, workspace) = evaluator.mechanics(model)?;
+        self.in_use = 0;
+        if let Some((constraints, bias)) = &mut mechanics.constraints {
+            self.forces.compute(constraints.all_blocks(model, workspace, point)?);
+            if let Some(multipliers) = multipliers {
+                self.geometric.update(
+                    model,
+                    constraints,
+                    bias,
+                    (point.time, workspace),
+                    multipliers,
+                )?;
+                self.in_use = 1;
+            }
+        }
+        let geometric = if self.in_use == 1 { &self.geometric.values[..] } else { &[] };
+        let regularisation =
+            if model.held.has_redundant_constraints { REDUNDANT_REGULARISATION } else { 0.0 };
+        self.variants[self.in_use].update(
+            model,
+            &mechanics.mass,
+            mechanics.constraint_jacobian(),
+            [self.forces.entries(), geometric],
+            regularisation,
+        );
+        Ok(())
+    }
+
+    pub(super) fn forget_pivots(&mut self) {
+        self.variants.iter_mut().for_each(KktMatrix::forget_pivots);
+    }
+
+    pub(super) fn save(&self) -> SavedSecondOrder {
+        let variants = self.variants.iter().enumerate();
+        SavedSecondOrder {
+            saddles: variants.map(|(index, variant)| variant.save(index == self.in_use)).collect(),
+            in_use: self.in_use,
+        }
+    }
+
+    /// Takes back what `save` gave, and says whether it fits.
+    pub(super) fn restore(&mut self, saved: &SavedSecondOrder) -> bool {
+        if saved.saddles.len() != self.variants.len() || saved.in_use >= self.variants.len() {
+            return false;
+        }
+        self.in_use = saved.in_use;
+        self.variants.iter_mut().zip(&saved.saddles).all(|(own, saved)| own.restore(saved))
+    }
+}
+
+/// Writes the residual at the evaluator's trial states. With a `typical` size it also finds the
+/// blocks for a matrix that follows. `compliance` is the regularisation of each constraint row.
+pub(super) fn residual(
+    model: &Equations,
+    evaluator: &mut Evaluator,
+    (time, typical): (f64, Option<f64>),
+    compliance: &[f64],
+    unknowns: &[f64],
+    residual: &mut [f64],
+) -> Trial<()> {
+    let (mechanics, workspace) = evaluator.mechanics(model)?;
+    let (rates, multipliers) = unknowns.split_at(model.rate_len());
+    let (forces, violations) = residual.split_at_mut(rates.len());
+    model.compute_early(time, workspace, &mechanics.pairs, forces)?;
+    if model.batches.iter().any(|batch| batch.is_late) {
+        workspace.values[model.schedule.solved.clone()].copy_from_slice(unknowns);
+        model.compute_late(time, workspace, forces)?;
+    }
+    match (&mut mechanics.constraints, typical) {
+        (Some((constraints, _)), Some(typical)) => {
+            let point = LinearizationPoint { time, rates, time_room: None, typical };
+            constraints.update_within(model, workspace, point, Scope::All)?;
+            mechanics.mass.update(model, &workspace.values);
+        }
+        _ => mechanics.linearise(model, time, workspace)?,
+    }
+    if let Some(constraints) = mechanics.constraint_jacobian() {
+        constraints.add_forces(multipliers, forces);
+    }
+    mechanics.mass.add_product(-1.0, unknowns, forces);
+    mechanics.pairs.iter().for_each(|pair| forces[pair.position] = 0.0);
+    for constraint in &model.coupling.constraints {
+        let is_active = model.is_active(constraint);
+        for (row, value) in constraint.rows.clone().zip(&workspace.values[constraint.offset..]) {
+            violations[row] = f64::from(is_active) * value;
+            if !is_active || model.held.has_redundant_constraints {
+                violations[row] += compliance[row] * multipliers[row];
+            }
+        }
+    }
+    model.check_finite(forces, workspace)
+}
