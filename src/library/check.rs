@@ -1,6 +1,6 @@
 //! Checks of parameters, each giving the value back.
 
-use super::Vec3;
+use super::axes::Vec3;
 use crate::{Error, Result};
 
 pub(super) fn finite(name: &str, value: f64) -> Result<f64> {

@@ -41,6 +41,7 @@ mod registry;
 mod scenario;
 mod scenario_errors;
 mod stiff_problems;
+mod stock_parameters;
 mod support;
 mod tables;
 mod threads;

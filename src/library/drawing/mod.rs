@@ -7,7 +7,7 @@ use std::f64::consts::PI;
 use nalgebra::{Matrix3, Rotation3, UnitQuaternion};
 pub(super) use surroundings::{Floor, Waves};
 
-use super::Vec3;
+use crate::library::axes::Vec3;
 use crate::object::Canvas;
 use crate::scene::{Colour, ShapeId};
 
@@ -36,7 +36,7 @@ pub(super) fn move_ball(canvas: &mut Canvas, centre: Vec3) {
     scene.edit(*ball).position(centre);
 }
 
-/// `length` only chooses its thickness.
+/// Adds a rod. `length` only chooses its thickness.
 pub(super) fn add_rod(canvas: &mut Canvas, length: f64, colour: Colour) {
     let (radius, colour) = (canvas.scale() * rod_radius(length), canvas.colour_or(colour));
     let (rod, scene) = canvas.parts::<ShapeId>();
@@ -52,7 +52,7 @@ pub(super) fn move_rod(canvas: &mut Canvas, from: Vec3, to: Vec3) {
 #[derive(Default)]
 pub(super) struct Block {
     shape: ShapeId,
-    /// From the principal axes to the body's.
+    /// The rotation from the principal axes to the body's.
     turn: UnitQuaternion<f64>,
 }
 

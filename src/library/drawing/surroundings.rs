@@ -1,6 +1,6 @@
 //! The sea and the ground, which have no edges: a patch of each travels with the other shapes.
 
-use crate::library::Vec3;
+use crate::library::axes::Vec3;
 use crate::object::Canvas;
 use crate::scene::{Colour, Scene, ShapeId};
 
@@ -15,7 +15,7 @@ struct Patch {
 }
 
 impl Patch {
-    /// Gives the centre, at z = 0. The radius grows in steps, since a still size is cheap to store.
+    /// Gives the centre, at z = 0. The radius grows in steps, since a constant is cheap to store.
     fn fit(&mut self, scene: &Scene, depth: f64, radius_per_extent: f64) -> Vec3 {
         let (low, high) = scene.bounds().unwrap_or((Vec3::repeat(-50.0), Vec3::repeat(50.0)));
         let height = high.z.max(depth) - low.z.min(depth);

@@ -1,0 +1,12 @@
+//! Controllers, samplers and limits.
+
+mod limit_guards;
+mod pid;
+mod relay;
+mod sample_hold;
+mod saturation;
+
+pub use pid::{Pid, PidParams};
+pub use relay::{Relay, RelayParams};
+pub use sample_hold::{SampleHold, SampleHoldParams};
+pub use saturation::{Saturation, SaturationParams};

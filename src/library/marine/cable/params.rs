@@ -1,0 +1,69 @@
+//! The parameters of a lumped cable.
+
+use std::f64::consts::PI;
+
+use super::segment::Material;
+use crate::library::axes::{GRAVITY, Vec3};
+use crate::library::check;
+use crate::library::parameters::{parameters, setters};
+use crate::{Error, Result};
+
+const STEEL_DENSITY: f64 = 7850.0;
+
+parameters! {
+    /// The parameters of a [`LumpedCable`](super::LumpedCable).
+    #[serde(rename_all = "PascalCase")]
+    pub struct LumpedCableParams {
+        /// The relaxed length at the start, in m.
+        pub length: f64,
+        /// The number of segments, which is at least 2. There is one node fewer.
+        pub segments: usize,
+        /// The mass per length, in kg/m.
+        pub mass_per_length: f64,
+        /// The axial stiffness EA, in N.
+        pub axial_stiffness: f64,
+        /// The tension per strain rate, in N·s.
+        pub damping: f64 = 0.0,
+        /// The acceleration of gravity (north, east, down), in m/s².
+        pub gravity: Vec3 = GRAVITY,
+        /// The diameter for drag and buoyancy, in m. Without it, the cable is solid steel.
+        pub diameter: Option<f64> = None,
+        /// The coefficient of drag across the cable, on its diameter.
+        pub normal_drag: f64 = 1.2,
+        /// The coefficient of drag along the cable, on its circumference.
+        pub tangential_drag: f64 = 0.01,
+    }
+}
+
+impl LumpedCableParams {
+    /// A cable without damping, under the default gravity.
+    pub fn new(length: f64, segments: usize, mass_per_length: f64, axial_stiffness: f64) -> Self {
+        Self::with_defaults(length, segments, mass_per_length, axial_stiffness)
+    }
+
+    setters!(damping: f64, gravity: Vec3, diameter: f64 => Some(diameter), normal_drag: f64, tangential_drag: f64);
+
+    pub(super) fn material(&self) -> Result<Material> {
+        if self.segments < 2 {
+            return Err(Error::parameter("Segments", "must be at least 2")
+                .with_help("one segment is a Cable/LinearSpring"));
+        }
+        let mass_per_length = check::positive("MassPerLength", self.mass_per_length)?;
+        let diameter =
+            self.diameter.unwrap_or((4.0 * mass_per_length / (PI * STEEL_DENSITY)).sqrt());
+        let diameter = check::not_negative("Diameter", diameter)?;
+        let (normal, tangential) = (
+            check::not_negative("NormalDrag", self.normal_drag)?,
+            check::not_negative("TangentialDrag", self.tangential_drag)?,
+        );
+        Ok(Material {
+            axial_stiffness: check::positive("AxialStiffness", self.axial_stiffness)?,
+            damping: check::not_negative("Damping", self.damping)?,
+            gravity: check::finite_vector("Gravity", self.gravity)?,
+            area: 0.25 * PI * diameter * diameter,
+            drag_widths: [0.5 * normal * diameter, 0.5 * tangential * PI * diameter],
+            wetting_depth: check::positive("Length", self.length)? / self.segments as f64,
+            mass_per_length,
+        })
+    }
+}
