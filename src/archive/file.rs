@@ -1,6 +1,6 @@
 //! Files that are versioned, checksummed and replaced in one move.
 //!
-//! One holds a 16-byte mark, the version (u32), the body's length (u64), the body in CBOR, and the
+//! A file holds a 16-byte magic mark, the version (u32), the body's length (u64), the body in CBOR, and the
 //! CRC-32 of all that (u32). Numbers are little-endian.
 
 use std::fs::{self, File};
@@ -11,10 +11,11 @@ use std::sync::atomic::{AtomicU32, Ordering};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use super::Archive;
-use crate::error::{Error, ErrorKind, Result};
+use super::error::StoredError;
+use super::value::Archive;
+use crate::error::{Error, Result};
 
-const HEAD: usize = 28;
+const HEADER_LENGTH: usize = 28;
 
 pub(crate) struct Format {
     pub mark: &'static [u8; 16],
@@ -39,37 +40,34 @@ impl Format {
 
     /// Reads one sealed value, and no further.
     pub fn unseal<T: DeserializeOwned>(&self, reader: &mut impl Read) -> Result<T> {
+        let noun = self.noun;
         let mut bytes = Vec::new();
-        reader.take(HEAD as u64).read_to_end(&mut bytes)?;
+        reader.take(HEADER_LENGTH as u64).read_to_end(&mut bytes)?;
         if bytes.iter().zip(self.mark).any(|(found, wanted)| found != wanted) {
-            return Err(Error::new(ErrorKind::Stored, format!("it is not a {}", self.noun)));
+            return Err(StoredError::WrongMagic { noun }.into());
         }
         let (Some(version), Some(length)) = (
             bytes.get(16..).and_then(<[u8]>::first_chunk),
             bytes.get(20..).and_then(<[u8]>::first_chunk),
         ) else {
-            return Err(self.damaged("is truncated"));
+            return Err(StoredError::Truncated { noun }.into());
         };
         let (version, length) = (u32::from_le_bytes(*version), u64::from_le_bytes(*length));
         if version > self.version {
-            let message = format!(
-                "the {} has format version {version}, and this build reads up to {}",
-                self.noun, self.version
-            );
             return Err(
-                Error::new(ErrorKind::Stored, message).with_help("open it with a newer simobject")
+                StoredError::TooNew { noun, found: version, supported: self.version }.into()
             );
         }
         let rest = length.saturating_add(4);
         if (reader.take(rest).read_to_end(&mut bytes)? as u64) < rest {
-            return Err(self.damaged("is truncated"));
+            return Err(StoredError::Truncated { noun }.into());
         }
         let (sealed, checksum) = bytes.split_at(bytes.len() - 4);
         if crc32fast::hash(sealed).to_le_bytes() != checksum {
-            return Err(self.damaged("is corrupt: its checksum does not match"));
+            return Err(StoredError::Checksum { noun }.into());
         }
-        ciborium::from_reader(&sealed[HEAD..])
-            .map_err(|error| self.damaged(&format!("is corrupt: {error}")))
+        ciborium::from_reader(&sealed[HEADER_LENGTH..])
+            .map_err(|source| StoredError::Decode { noun, source }.into())
     }
 
     pub fn load<T: DeserializeOwned>(&self, path: &Path) -> Result<T> {
@@ -78,19 +76,19 @@ impl Format {
         read.map_err(|error| error.within(format!("cannot read `{}`", path.display())))
     }
 
+    /// Reports contents that passed the checksum but contradict one another.
     pub fn damaged(&self, problem: &str) -> Error {
-        Error::new(ErrorKind::Stored, format!("the {} {problem}", self.noun))
-            .with_help("use an earlier copy of it")
+        StoredError::Inconsistent { noun: self.noun, problem: problem.to_owned() }.into()
     }
 }
 
 /// Writes a file so that at every moment, also after a crash, it has its old or its new contents.
 pub(crate) fn replace(path: &Path, write: impl FnOnce(&mut File) -> Result<()>) -> Result<()> {
-    with_draft(path, |mut draft, draft_path, target| {
-        write(&mut draft)?;
-        draft.sync_all()?;
-        drop(draft);
-        fs::rename(draft_path, target)?;
+    with_temporary(path, |mut temporary, temporary_path, target| {
+        write(&mut temporary)?;
+        temporary.sync_all()?;
+        drop(temporary);
+        fs::rename(temporary_path, target)?;
         // Not every system can open a folder, and the file is whole either way.
         let folder = target
             .parent()
@@ -104,27 +102,29 @@ pub(crate) fn replace(path: &Path, write: impl FnOnce(&mut File) -> Result<()>) 
 /// Finds out early whether `replace` will be allowed to write there.
 #[cfg(feature = "cli")]
 pub(crate) fn check_writable(path: &Path) -> Result<()> {
-    with_draft(path, |_, _, _| Ok(()))
+    with_temporary(path, |_, _, _| Ok(()))
 }
 
 /// Lends a new file beside `path`, and removes it afterwards if it is still there.
-fn with_draft(path: &Path, work: impl FnOnce(File, &Path, &Path) -> Result<()>) -> Result<()> {
-    static DRAFTS: AtomicU32 = AtomicU32::new(0);
+fn with_temporary(path: &Path, work: impl FnOnce(File, &Path, &Path) -> Result<()>) -> Result<()> {
+    static COUNTER: AtomicU32 = AtomicU32::new(0);
     // A link keeps pointing at the file, and a device is never replaced.
     let target = path.canonicalize().unwrap_or_else(|_| path.to_owned());
-    let mut draft = target.clone().into_os_string();
-    draft.push(format!(
+    let mut temporary = target.clone().into_os_string();
+    temporary.push(format!(
         ".{}-{}.partial",
         std::process::id(),
-        DRAFTS.fetch_add(1, Ordering::Relaxed)
+        COUNTER.fetch_add(1, Ordering::Relaxed)
     ));
-    let draft = PathBuf::from(draft);
+    let temporary = PathBuf::from(temporary);
     let result = match fs::metadata(&target) {
         Ok(found) if !found.is_file() => {
             Err(io::Error::new(io::ErrorKind::InvalidInput, "it is not a regular file").into())
         }
-        _ => File::create(&draft).map_err(Error::from).and_then(|file| work(file, &draft, &target)),
+        _ => File::create(&temporary)
+            .map_err(Error::from)
+            .and_then(|file| work(file, &temporary, &target)),
     };
-    let _ = fs::remove_file(&draft);
+    let _ = fs::remove_file(&temporary);
     result.map_err(|error| error.within(format!("cannot write `{}`", path.display())))
 }

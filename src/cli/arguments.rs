@@ -1,42 +1,13 @@
-//! The commands and their flags.
+//! The flags of `run`, and those that every command with a scenario has.
 
 use std::path::{Path, PathBuf};
 
-use clap::{Args, Parser, Subcommand};
+use clap::Args;
 
 use super::viewing::ViewArguments;
 use crate::engine::EngineBuilder;
 use crate::error::Result;
 use crate::scenario::{Catalog, Run, Scenario};
-
-/// Runs and checks simulation scenarios.
-#[derive(Parser)]
-#[command(version)]
-pub(super) struct Arguments {
-    #[command(subcommand)]
-    pub command: Command,
-}
-
-#[derive(Subcommand)]
-pub(super) enum Command {
-    /// Run a scenario and write its CSV
-    Run(Box<RunArguments>),
-    /// Check a scenario's wiring, initial conditions and Jacobian hooks
-    Check(ScenarioArguments),
-    /// Run a scenario many times, with varied values and noise
-    Sweep(super::sweep::SweepArguments),
-    /// Merge the shards of a sweep into runs.csv and summary.csv
-    Merge(super::sweep::MergeArguments),
-    /// Print a scenario's wiring as a Graphviz graph
-    Graph(ScenarioArguments),
-    /// List the object types
-    List,
-    /// Show a type's parameters, ports and states
-    Describe {
-        /// Such as Body/Mass
-        r#type: String,
-    },
-}
 
 #[derive(Args)]
 pub(super) struct RunArguments {
@@ -135,7 +106,9 @@ impl ScenarioArguments {
 
     pub fn load(&self) -> Result<Scenario> {
         let mut scenario = Scenario::load(self.path())?;
-        self.end_time.into_iter().for_each(|time| scenario.set_end_time(time));
+        if let Some(time) = self.end_time {
+            scenario.set_end_time(time);
+        }
         self.set.iter().try_for_each(|(name, value)| scenario.set(name, value))?;
         Ok(scenario)
     }

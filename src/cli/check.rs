@@ -1,7 +1,8 @@
 //! The `check` command.
 
 use super::arguments::ScenarioArguments;
-use super::{Failure, print};
+use super::failure::Failure;
+use super::messages::print;
 use crate::registry::Buffer;
 use crate::scenario::Catalog;
 

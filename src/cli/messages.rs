@@ -1,4 +1,4 @@
-//! Standard error: log lines, and the progress bar that they must not tear.
+//! What the commands print: errors, log lines, and the progress bar that they must not tear.
 
 use std::fmt::Display;
 use std::io::Write;
@@ -6,6 +6,9 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 use log::{Level, LevelFilter, Log, Metadata, Record};
+
+use super::snippet;
+use crate::error::{Error, Result};
 
 static LINES_LEFT: AtomicU64 = AtomicU64::new(u64::MAX);
 
@@ -55,7 +58,7 @@ pub(super) fn install() -> ProgressBar {
     progress
 }
 
-/// Nothing is drawn unless standard error is a terminal.
+/// Shows the bar. Nothing is drawn unless standard error is a terminal.
 pub(super) fn show(progress: &ProgressBar, length: u64) {
     if let Ok(style) = ProgressStyle::with_template("{wide_bar} {percent:>3}%  {msg}  {eta} left") {
         progress.set_style(style);
@@ -65,8 +68,25 @@ pub(super) fn show(progress: &ProgressBar, length: u64) {
 }
 
 pub(super) fn say(label: &str, message: &impl Display) {
+    write_line(&format!("{label}: {message}"));
+}
+
+fn write_line(text: &str) {
     // Text from a file must not reach a terminal as control sequences.
-    let text = message.to_string().replace(|c: char| c.is_control() && c != '\n', "\u{fffd}");
+    let text = text.replace(|c: char| c.is_control() && c != '\n', "\u{fffd}");
     // There is nowhere left to report a failure to print.
-    let _ = writeln!(std::io::stderr(), "{label}: {text}");
+    let _ = writeln!(std::io::stderr(), "{text}");
+}
+
+/// Writes to standard output. Unlike `print!`, this does not panic on a closed pipe.
+pub(super) fn print(text: &str) -> Result<()> {
+    Ok(std::io::stdout().write_all(text.as_bytes())?)
+}
+
+/// Prints an error, with the line that it points at if that can be read.
+pub(super) fn report(error: &Error) {
+    match snippet::render(error) {
+        Some(text) => write_line(&text),
+        None => say("error", error),
+    }
 }

@@ -11,28 +11,25 @@
 
 mod arguments;
 mod check;
+mod commands;
+mod failure;
 mod interrupt;
 mod messages;
 mod pace;
 mod run;
+mod snippet;
 mod sweep;
 mod viewing;
 
 use std::ffi::OsString;
-use std::io::Write;
 use std::process::ExitCode;
 
 use clap::Parser;
 
-use crate::error::{Error, Result};
 use crate::scenario::Catalog;
-use arguments::{Arguments, Command};
-
-/// Why a command did not finish. It decides the exit status.
-enum Failure {
-    Run(Error),
-    Input(Error),
-}
+use commands::{Arguments, Command};
+use failure::Failure;
+use messages::print;
 
 /// Runs the command in the process's arguments. The status is 0 when it is done, 1 when the run
 /// failed, and 2 for bad input or usage.
@@ -77,7 +74,7 @@ pub fn main(catalog: &Catalog) -> ExitCode {
         Err(Failure::Run(error)) => (1, error),
         Err(Failure::Input(error)) => (2, error),
     };
-    messages::say("error", &error);
+    messages::report(&error);
     ExitCode::from(status)
 }
 
@@ -87,9 +84,4 @@ fn list(catalog: &Catalog) -> String {
         .list()
         .map(|(name, about)| format!("{name:width$}  {about}").trim_end().to_owned() + "\n")
         .collect()
-}
-
-/// Unlike `print!`, this does not panic on a closed pipe.
-fn print(text: &str) -> Result<()> {
-    Ok(std::io::stdout().write_all(text.as_bytes())?)
 }

@@ -8,9 +8,11 @@ use std::time::{Duration, Instant};
 use indicatif::ProgressBar;
 
 use super::arguments::RunArguments;
+use super::failure::Failure;
 use super::pace::Pace;
 use super::viewing::{SMOOTH_RATE, Viewing};
-use super::{Failure, interrupt, messages};
+use super::{interrupt, messages};
+use crate::archive::StoredError;
 use crate::engine::{Budget, Checkpoint, Flow, ObserverId, Outcome, OutputTimes, Pacer, Sample};
 use crate::error::{Error, ErrorKind, Number, Result};
 use crate::output::{Csv, LiveControl};
@@ -56,7 +58,7 @@ pub(super) fn run(
     }
     let written = viewing.finish(&mut run.engine);
     if let (Err(_), Err(error)) = (&result, &written) {
-        messages::say("error", error);
+        messages::report(error);
     }
     result.and(written).map_err(Failure::Run)
 }
@@ -81,11 +83,9 @@ fn prepare<'a>(arguments: &'a RunArguments, catalog: &Catalog) -> Result<Prepare
     let resumed = arguments.resume.as_ref().map(Checkpoint::load).transpose()?;
     if let Some(checkpoint) = &resumed {
         if checkpoint.time() > run.end_time {
-            let [time, end] = [checkpoint.time(), run.end_time].map(Number);
-            let message =
-                format!("the checkpoint is at t = {time}, past the scenario's end at {end}");
-            return Err(Error::new(ErrorKind::Stored, message)
-                .with_help("raise the last item of `TOutput`, or give `--end-time`"));
+            return Err(
+                StoredError::PastTheEnd { time: checkpoint.time(), end: run.end_time }.into()
+            );
         }
         run.engine.restore(checkpoint)?;
         if let Some(seed) =

@@ -6,14 +6,16 @@ use clap::Args;
 use indicatif::ProgressBar;
 
 use super::arguments::{ScenarioArguments, assignment};
-use super::{Failure, interrupt, messages};
+use super::failure::Failure;
+use super::{interrupt, messages};
 use crate::analysis::{Case, Ensemble, Shard, StoredEnsemble, Values};
 use crate::archive::file;
 use crate::engine::{Flow, Outcome};
 use crate::error::{Error, ErrorKind, Number, Result};
 use crate::output::Csv;
 use crate::scenario::{Catalog, Run, Scenario};
-use crate::text::number::{excerpt, number};
+use crate::text::error::excerpt;
+use crate::text::number::number;
 
 const FORMS: &str = "write a list (1,2,5), a range (0:0.1:1), uniform(low,high), loguniform(low,high), normal(mean,deviation) or lognormal(median,deviation)";
 

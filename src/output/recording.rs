@@ -1,8 +1,8 @@
 //! Keeps samples in memory.
 
-use super::Columns;
 use crate::engine::{Event, Flow, Observer, Sample, Signals};
 use crate::error::{Error, Result};
+use crate::output::columns::Columns;
 
 /// Keeps every sample in memory. A reset of the engine empties it.
 ///

@@ -4,21 +4,24 @@ use std::borrow::Cow;
 use std::collections::HashSet;
 use std::path::Path;
 
+use super::catalog::{Catalog, Entry};
 use super::document::Item;
-use super::variables::{Field, Reading};
+use super::error::ScenarioError;
+use super::resolver::{Field, Resolver};
 use super::xml::Element;
-use super::{Catalog, Entry};
 use crate::error::{Error, ErrorKind, Result};
 use crate::model::Model;
 use crate::object::interface::Space;
 use crate::scene::Colour;
 use crate::text::number::{note_decimal_comma, numbers};
 
-impl<'a> Reading<'a> {
+impl<'a> Resolver<'a> {
     pub fn model(&self, catalog: &Catalog) -> Result<Model> {
         let mut model = Model::new();
         model.set_folder(Path::new(&self.scenario.source.name).parent().unwrap_or(Path::new("")));
-        self.scenario.scalar_limit.into_iter().for_each(|limit| model.set_scalar_limit(limit));
+        if let Some(limit) = self.scenario.scalar_limit {
+            model.set_scalar_limit(limit);
+        }
         let mut ignored_hints = HashSet::new();
         for element in self.elements(Item::Object) {
             self.add_object(&mut model, catalog, element, &mut ignored_hints)?;
@@ -33,10 +36,8 @@ impl<'a> Reading<'a> {
                     .find(Space::State, field.name)
                     .map_err(|error| self.at(field.name_at, error))?;
                 if !initialised.insert(field.name) {
-                    let message = format!("`{}` is given two initial values", field.name);
-                    return Err(
-                        self.at(field.name_at, Error::new(ErrorKind::DuplicateName, message))
-                    );
+                    let error = ScenarioError::InitialValueTwice(field.name.to_owned());
+                    return Err(self.at(field.name_at, error));
                 }
                 self.with_numbers(&field, |values| model.set_initial(field.name, &values))?;
             }
@@ -46,7 +47,8 @@ impl<'a> Reading<'a> {
 
     /// Points an error from building the engine at the wire or the object that it names.
     pub fn locate(&self, error: Error) -> Error {
-        let (Some(object), source) = (error.object(), &self.scenario.source) else { return error };
+        let Some(object) = error.object() else { return error };
+        let source = &self.scenario.source;
         let input = format!("{object}.{}", error.item().unwrap_or_default());
         let mut wires = self
             .elements(Item::Connection)
@@ -87,15 +89,12 @@ impl<'a> Reading<'a> {
             .take(&mut fields, "LibName")?
             .filter(|library| entry.is_stock && !is_stock(library))
         {
-            let message = format!(
-                "`{}`: there is no library `{}` with a type `{}`",
-                name.text, library.text, type_name.text
-            );
-            let error = Error::new(ErrorKind::UnknownName, message).with_object(&name.text);
-            return Err(self.at(
-                library.text_at,
-                error.with_help("that type is in the stock library, `base`"),
-            ));
+            let error = ScenarioError::UnknownLibrary {
+                object: name.text.into(),
+                library: library.text.into(),
+                type_name: type_name.text.into(),
+            };
+            return Err(self.at(library.text_at, error));
         }
         for (parameter, text) in
             self.scenario.parameter_overrides.get(&*name.text).into_iter().flatten()
@@ -108,7 +107,8 @@ impl<'a> Reading<'a> {
                     !field.name.eq_ignore_ascii_case(parameter)
                 }
             });
-            let (text, at) = (self.substitute(Cow::Borrowed(text))?, element.name.start());
+            let text = self.substitute(Cow::Borrowed(text))?;
+            let at = element.name.start();
             fields.push(Field { name: parameter, text, name_at: at, text_at: at });
         }
 
@@ -157,14 +157,7 @@ impl<'a> Reading<'a> {
         }
         let earlier = constant.map(<[f64]>::to_vec);
         if earlier.is_some() && !is_summed {
-            let error = Error::new(
-                ErrorKind::AlreadyWired,
-                format!("`{}` is already set to a constant", field.name),
-            );
-            return Err(self.at(
-                field.name_at,
-                error.with_help("only a summed input takes more than one source"),
-            ));
+            return Err(self.at(field.name_at, ScenarioError::ConstantTwice(field.name.to_owned())));
         }
         self.with_numbers(field, |mut values| {
             values
@@ -201,7 +194,7 @@ fn apply_hint(model: &mut Model, entry: &Entry, object: &str, field: &Field) -> 
             [factor] => model.set_scale(object, factor),
             // A shape's proportions mean something here, so only the volume follows a vector.
             [x, y, z] => model.set_scale(object, (x * y * z).abs().cbrt()),
-            _ => Err(Error::setting("Scale", "must be one factor or three")),
+            _ => Err(ScenarioError::Scale.into()),
         }
     } else {
         Ok(())

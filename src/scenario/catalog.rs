@@ -4,9 +4,10 @@ use std::collections::BTreeMap;
 
 use serde::de::DeserializeOwned;
 
-use super::describe::{self, ParameterSpec};
+use super::error::{ScenarioError, Unknown};
 use super::params::{self, Parameter};
-use crate::error::{Error, ErrorKind, Result};
+use super::probe::{self, ParameterSpec};
+use crate::error::Result;
 use crate::model::Model;
 use crate::object::SimObject;
 use crate::stepper::{OwnMethod, Stepper, method_names};
@@ -108,8 +109,7 @@ impl Catalog {
         type_name: &str,
     ) -> Result<&mut Entry> {
         if self.entries.contains_key(type_name) {
-            let message = format!("the catalog already has a type `{type_name}`");
-            return Err(Error::new(ErrorKind::DuplicateName, message));
+            return Err(ScenarioError::TypeTwice(type_name.to_owned()).into());
         }
         Ok(self.insert::<T>(type_name, false))
     }
@@ -119,10 +119,7 @@ impl Catalog {
         let name = make().name().to_owned();
         let is_same = |known: &str| known.eq_ignore_ascii_case(&name);
         if method_names().any(is_same) || self.methods.iter().any(|(known, _)| is_same(known)) {
-            return Err(Error::new(
-                ErrorKind::DuplicateName,
-                format!("there is already a method `{name}`"),
-            ));
+            return Err(ScenarioError::MethodTwice(name).into());
         }
         self.methods.push((name, make));
         Ok(())
@@ -138,11 +135,6 @@ impl Catalog {
         })
     }
 
-    /// A type's parameters, ports and states, as text.
-    pub fn describe(&self, type_name: &str) -> Result<String> {
-        self.entry(type_name).map(describe::describe)
-    }
-
     pub(super) fn insert<T: SimObject<Params: DeserializeOwned>>(
         &mut self,
         type_name: &str,
@@ -154,20 +146,14 @@ impl Catalog {
             about: String::new(),
             notes: Vec::new(),
             example: Vec::new(),
-            specs: describe::specs::<T::Params>,
+            specs: probe::specs::<T::Params>,
             add: add::<T>,
         })
     }
 
     pub(super) fn entry(&self, type_name: &str) -> Result<&Entry> {
         self.entries.get(type_name).ok_or_else(|| {
-            let known = self.entries.keys().map(String::as_str);
-            Error::unknown(
-                format!("there is no object type `{type_name}`"),
-                type_name,
-                "the types are",
-                known,
-            )
+            ScenarioError::UnknownType(Unknown::new(type_name, self.entries.keys())).into()
         })
     }
 }

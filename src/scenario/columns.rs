@@ -2,9 +2,9 @@
 
 use std::collections::{HashMap, HashSet};
 
+use super::error::ScenarioError;
 use crate::engine::Signals;
-use crate::error::{Error, ErrorKind, Result};
-use crate::text::number::excerpt;
+use crate::error::{Error, Result};
 
 #[derive(Clone, Copy, Default)]
 struct Parts {
@@ -15,7 +15,8 @@ struct Parts {
 /// The names of whole objects' signals, in the order that the objects were added, and then those
 /// of single signals.
 pub(super) fn select(text: &str, logs_states: bool, signals: &Signals) -> Result<Vec<String>> {
-    let (mut of_all, mut of_object) = (Parts::default(), HashMap::<&str, Parts>::new());
+    let mut of_all = Parts::default();
+    let mut of_object: HashMap<&str, Parts> = HashMap::new();
     let mut singles = Vec::new();
     for item in text.split(',').map(str::trim) {
         let lower = item.to_ascii_lowercase();
@@ -24,11 +25,7 @@ pub(super) fn select(text: &str, logs_states: bool, signals: &Signals) -> Result
             singles.push(signals.name(signals.find(item)?)?);
             continue;
         }
-        let malformed = || {
-            Error::new(ErrorKind::Syntax, format!("{} selects nothing", excerpt(item))).with_help(
-                "write a signal's name; or `objects` or `object.NAME`, and then `:all`, `:ports` or `:states`",
-            )
-        };
+        let malformed = || Error::from(ScenarioError::Selection(item.to_owned()));
         let (whose, what) = item.rsplit_once(':').ok_or_else(malformed)?;
         let parts = match whose.trim().split_once('.') {
             None if whose.trim().eq_ignore_ascii_case("objects") => &mut of_all,

@@ -1,173 +1,19 @@
-//! Describes a type from what its `Params` asks of serde and what its `construct` declares.
+//! Describes a type from its parameters and from what its `construct` declares.
 
-use std::cell::Cell;
-
-use serde::de::value::MapDeserializer;
-use serde::de::{DeserializeOwned, Deserializer, Error as _, IntoDeserializer, Visitor};
-
-use super::Entry;
-use super::params::{self, Parameter, SOLE_PARAMETER};
-use super::value::{Refusal, Reply};
+use super::catalog::{Catalog, Entry};
+use super::probe::{ParameterSpec, borrowed, samples};
+use crate::error::Result;
 use crate::model::Model;
 use crate::object::interface::{InputKind, Interface, Space};
 
-pub(super) struct ParameterSpec {
-    pub name: &'static str,
-    form: Form,
-    is_required: bool,
-}
-
-/// What a type asks for.
-#[derive(Clone, Copy)]
-enum Form {
-    Nothing,
-    Word(&'static str),
-    Numbers(usize),
-    Choice(&'static [&'static str]),
-    Struct(&'static [&'static str]),
-}
-
-impl Form {
-    fn label(self) -> String {
-        match self {
-            Self::Word(word) => word.to_owned(),
-            Self::Numbers(count) => format!("{count} numbers"),
-            Self::Choice(choices) => choices.join(" | "),
-            Self::Nothing | Self::Struct(_) => String::new(),
-        }
-    }
-
-    fn sample(self) -> String {
-        match self {
-            Self::Numbers(count) => vec!["1"; count].join(","),
-            Self::Choice([first, ..]) => (*first).to_owned(),
-            _ => "1".to_owned(),
-        }
+impl Catalog {
+    /// A type's parameters, ports and states, as text.
+    pub fn describe(&self, type_name: &str) -> Result<String> {
+        self.entry(type_name).map(describe)
     }
 }
 
-/// Notes what it is asked for, or what the struct's `field` asks for, and then refuses.
-#[derive(Clone, Copy)]
-struct Probe<'a> {
-    form: &'a Cell<Form>,
-    field: Option<&'static str>,
-}
-
-impl Probe<'_> {
-    fn note<T>(self, form: Form) -> Reply<T> {
-        self.form.set(form);
-        Err(Refusal::custom("probed"))
-    }
-}
-
-impl<'de> IntoDeserializer<'de, Refusal> for Probe<'_> {
-    type Deserializer = Self;
-
-    fn into_deserializer(self) -> Self {
-        self
-    }
-}
-
-macro_rules! words {
-    ($($word:literal: $($method:ident)*;)*) => {$($(
-        fn $method<V: Visitor<'de>>(self, _: V) -> Reply<V::Value> {
-            self.note(Form::Word($word))
-        }
-    )*)*};
-}
-
-impl<'de> Deserializer<'de> for Probe<'_> {
-    type Error = Refusal;
-
-    words! {
-        "number": deserialize_f32 deserialize_f64;
-        "integer": deserialize_i8 deserialize_i16 deserialize_i32 deserialize_i64;
-        "integer": deserialize_u8 deserialize_u16 deserialize_u32 deserialize_u64;
-        "boolean": deserialize_bool;
-        "text": deserialize_char deserialize_str deserialize_string;
-        "list": deserialize_seq;
-        "numbered": deserialize_map;
-    }
-
-    fn deserialize_any<V: Visitor<'de>>(self, _: V) -> Reply<V::Value> {
-        self.note(Form::Nothing)
-    }
-
-    fn deserialize_option<V: Visitor<'de>>(self, visitor: V) -> Reply<V::Value> {
-        visitor.visit_some(self)
-    }
-
-    fn deserialize_newtype_struct<V: Visitor<'de>>(self, _: &str, visitor: V) -> Reply<V::Value> {
-        visitor.visit_newtype_struct(self)
-    }
-
-    fn deserialize_tuple<V: Visitor<'de>>(self, len: usize, _: V) -> Reply<V::Value> {
-        self.note(Form::Numbers(len))
-    }
-
-    fn deserialize_enum<V: Visitor<'de>>(
-        self,
-        _: &str,
-        choices: &'static [&'static str],
-        _: V,
-    ) -> Reply<V::Value> {
-        self.note(Form::Choice(choices))
-    }
-
-    fn deserialize_struct<V: Visitor<'de>>(
-        self,
-        _: &str,
-        fields: &'static [&'static str],
-        visitor: V,
-    ) -> Reply<V::Value> {
-        match self.field {
-            Some(field) => visitor.visit_map(MapDeserializer::new(
-                [(field, Self { field: None, ..self })].into_iter(),
-            )),
-            None => self.note(Form::Struct(fields)),
-        }
-    }
-
-    serde::forward_to_deserialize_any!(bytes byte_buf unit unit_struct tuple_struct identifier ignored_any);
-}
-
-pub(super) fn specs<P: DeserializeOwned>() -> Vec<ParameterSpec> {
-    let probe = |field| {
-        let form = Cell::new(Form::Nothing);
-        drop(P::deserialize(Probe { form: &form, field }));
-        form.get()
-    };
-    let spec = |name, form| ParameterSpec { name, form, is_required: false };
-    let mut specs: Vec<ParameterSpec> = match probe(None) {
-        Form::Nothing | Form::Word("numbered") => Vec::new(),
-        Form::Struct(fields) => {
-            fields.iter().map(|&field| spec(field, probe(Some(field)))).collect()
-        }
-        form => vec![spec(SOLE_PARAMETER, form)],
-    };
-    // serde names one missing field at a time.
-    while let Err(error) = params::read::<P>(&borrowed(&samples(&specs))) {
-        match specs.iter_mut().find(|spec| Some(spec.name) == error.item() && !spec.is_required) {
-            Some(spec) => spec.is_required = true,
-            None => break,
-        }
-    }
-    specs
-}
-
-fn samples(specs: &[ParameterSpec]) -> Vec<(String, String)> {
-    specs
-        .iter()
-        .filter(|spec| spec.is_required)
-        .map(|spec| (spec.name.to_owned(), spec.form.sample()))
-        .collect()
-}
-
-fn borrowed(parameters: &[(String, String)]) -> Vec<Parameter<'_>> {
-    parameters.iter().map(|(name, text)| (name.as_str(), text.as_str())).collect()
-}
-
-pub(super) fn describe(entry: &Entry) -> String {
+fn describe(entry: &Entry) -> String {
     let specs = (entry.specs)();
     let mut text = format!("{}\n", entry.type_name);
     if !entry.about.is_empty() {

@@ -1,7 +1,8 @@
 //! Which elements a scenario has, and where each may stand.
 
+use super::error::{ScenarioError, Unknown};
 use super::xml::{self, Attribute, Element};
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::text::source::Source;
 
 /// An element that carries values.
@@ -15,7 +16,8 @@ pub(super) enum Item {
     Jacobian,
 }
 
-/// (parent, element, what it carries). Letter case does not matter.
+/// Each row has a parent, an element that may stand in it, and what that carries.
+/// Letter case does not matter.
 const LAYOUT: &[(&str, &str, Option<Item>)] = &[
     ("", "Contents", None),
     ("Contents", "VARIABLES", None),
@@ -40,7 +42,9 @@ pub(super) struct Document {
 impl Document {
     pub fn read(source: &Source) -> Result<Self> {
         // Malformed XML and limits come first, so a misplaced element waits until the end.
-        let (mut items, mut path, mut placed) = (Vec::new(), vec![""], Ok(()));
+        let mut items = Vec::new();
+        let mut path = vec![""];
+        let mut placed = Ok(());
         let attributes = xml::read(source, |element, attributes| {
             if placed.is_ok() {
                 path.truncate(element.depth + 1);
@@ -78,18 +82,14 @@ fn place(
         } else {
             format!("in `<{parent}>`")
         };
-        let error = Error::unknown(
-            format!("`<{name}>` cannot stand {place}"),
-            name,
-            "what can",
-            allowed().map(|row| row.1),
-        );
+        let element_name = Unknown::new(name, allowed().map(|row| row.1));
+        let error = ScenarioError::MisplacedElement { element: element_name, place };
         return Err(source.at(element.name.start(), error));
     };
     // The root may declare name spaces and schemas.
     match attributes.first().filter(|_| item.is_none() && !parent.is_empty()) {
         Some(attribute) => {
-            Err(source.syntax(attribute.name.start(), format!("`<{known}>` takes no attributes")))
+            Err(source.at(attribute.name.start(), ScenarioError::TakesNoAttributes(known)))
         }
         None => Ok((known, item)),
     }

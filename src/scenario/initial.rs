@@ -2,7 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use crate::error::{Error, ErrorKind, Result};
+use super::error::ScenarioError;
+use crate::error::{Error, Result};
 use crate::model::Model;
 use crate::object::interface::Space;
 use crate::text::number::{integer, number, numbers};
@@ -12,15 +13,15 @@ pub(super) const FORMS: &str = "an initial value is `object.State:state`, a cons
 
 #[derive(Clone, Debug)]
 pub(super) struct Override {
-    /// Without the index.
+    /// The state's or input's name, without the index.
     name: String,
-    /// Without one, `values` are all scalars.
+    /// The one scalar to set. Without an index, `values` holds every scalar.
     index: Option<usize>,
     values: Vec<f64>,
 }
 
 impl Override {
-    /// `None` if the name is that of a variable or a parameter.
+    /// Reads an override. It gives `None` if the name is that of a variable or a parameter.
     pub fn read(name: &str, text: &str) -> Result<Option<Self>> {
         let read = || match name.strip_suffix(']').and_then(|name| name.rsplit_once('[')) {
             Some((name, index)) => Ok(Some(Self {
@@ -38,7 +39,7 @@ impl Override {
 }
 
 pub(super) fn apply(overrides: &[Override], model: &mut Model) -> Result<()> {
-    // Each is set once, so that a quaternion is normalised only when it is whole.
+    // Each target is set once, so that a quaternion is normalised only when it is whole.
     let mut targets = BTreeMap::new();
     for Override { name, index, values } in overrides {
         let (spaces, name) = Space::split_off(name)
@@ -55,10 +56,9 @@ pub(super) fn apply(overrides: &[Override], model: &mut Model) -> Result<()> {
             None => whole.clone_from(values),
             Some(Some(scalar)) => *scalar = values[0],
             Some(None) => {
-                return Err(Error::new(
-                    ErrorKind::WidthMismatch,
-                    format!("`{name}` has only {} scalars, counted from 0", whole.len()),
-                ));
+                let error =
+                    ScenarioError::IndexOutOfRange { name: name.to_owned(), width: whole.len() };
+                return Err(error.into());
             }
         }
         targets.insert(key, whole);

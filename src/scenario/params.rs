@@ -7,28 +7,31 @@ use serde::de::{
     DeserializeOwned, DeserializeSeed, Deserializer, IntoDeserializer, MapAccess, Visitor,
 };
 
-use super::value::{Refusal, Reply, Text, delegate, delegate_lists, delegate_scalars};
-use crate::error::{Error, Result};
+use super::error::{ScenarioError, Unknown};
+use super::value::{DeError, DeResult, Text, delegate, delegate_lists, delegate_scalars};
+use crate::error::Result;
 
 /// A parameter's name and text.
 pub(super) type Parameter<'a> = (&'a str, &'a str);
 
-/// Accepted on any object, and passed on only to one that has a parameter of that name.
+/// These are accepted on any object, and passed on only to one that has such a parameter.
 const DRAWING_HINTS: [&str; 3] = ["Material", "Mesh", "Scale"];
 
 /// The name of the only parameter of a type whose `Params` is no struct.
 pub(super) const SOLE_PARAMETER: &str = "Value";
 
-/// An error's item is the parameter at fault.
+/// Reads the parameters. An error's item names the one at fault.
 pub(super) fn read<P: DeserializeOwned>(given: &[Parameter]) -> Result<P> {
-    let is_open = Cell::new(false);
-    let parameters = Parameters { given, spoiled: None, is_open: &is_open };
-    let params = P::deserialize(parameters).map_err(|refusal| refusal.0)?;
-    // A struct with a flattened field does not list its names, and ignores those it lacks. They
-    // are the ones whose value can be spoiled unnoticed.
-    for &(name, _) in given.iter().filter(|(name, _)| is_open.get() && !is_hint(name)).take(256) {
-        if P::deserialize(Parameters { spoiled: Some(name), ..parameters }).is_ok() {
-            return Err(Error::parameter(name, "is not one of its parameters"));
+    let is_flattened = Cell::new(false);
+    let parameters = Parameters { given, poisoned: None, is_flattened: &is_flattened };
+    let params = P::deserialize(parameters).map_err(|error| error.0)?;
+    // A struct with a flattened field does not list its names, and ignores unknown ones. A
+    // name is unknown if the struct still reads when that name's value is replaced by garbage.
+    for &(name, _) in
+        given.iter().filter(|(name, _)| is_flattened.get() && !is_hint(name)).take(256)
+    {
+        if P::deserialize(Parameters { poisoned: Some(name), ..parameters }).is_ok() {
+            return Err(ScenarioError::IgnoredParameter(name.to_owned()).into());
         }
     }
     Ok(params)
@@ -38,11 +41,11 @@ fn is_hint(name: &str) -> bool {
     DRAWING_HINTS.iter().any(|hint| hint.eq_ignore_ascii_case(name))
 }
 
-fn about(name: &str, Refusal(error): Refusal) -> Refusal {
+fn name_parameter(name: &str, DeError(error): DeError) -> DeError {
     if error.item().is_some() {
-        Refusal(error)
+        DeError(error)
     } else {
-        Refusal(error.within(format!("`{name}`")).with_item(name))
+        DeError(error.within(format!("`{name}`")).with_item(name))
     }
 }
 
@@ -50,19 +53,19 @@ enum Entry<'a> {
     One(&'a str),
     /// The members of a numbered family, as (number, text).
     Family(Vec<Parameter<'a>>),
-    Spoiled,
+    Poisoned,
 }
 
 #[derive(Clone, Copy)]
 struct Parameters<'a> {
     given: &'a [Parameter<'a>],
-    spoiled: Option<&'a str>,
-    is_open: &'a Cell<bool>,
+    poisoned: Option<&'a str>,
+    is_flattened: &'a Cell<bool>,
 }
 
 impl<'a> Parameters<'a> {
     /// Sorts what is given under `fields`. A field `In#` takes `In1`, `In2`, ….
-    fn entries(self, fields: &'static [&'static str]) -> Reply<Vec<(&'a str, Entry<'a>)>> {
+    fn entries(self, fields: &'static [&'static str]) -> DeResult<Vec<(&'a str, Entry<'a>)>> {
         let mut entries: Vec<(&str, Entry)> = Vec::new();
         for &(name, text) in self.given {
             let stem = name.trim_end_matches(|c: char| c.is_ascii_digit());
@@ -81,21 +84,13 @@ impl<'a> Parameters<'a> {
                     _ => entries.push((field, Entry::Family(vec![member]))),
                 }
             } else if !is_hint(name) {
-                let message = format!("`{name}` is not one of its parameters");
-                return Err(Error::unknown(
-                    message,
-                    name,
-                    "its parameters are",
-                    fields.iter().copied(),
-                )
-                .with_item(name)
-                .into());
+                return Err(ScenarioError::UnknownParameter(Unknown::new(name, fields)).into());
             }
         }
         Ok(entries)
     }
 
-    fn sole(self) -> Reply<Text<'a>> {
+    fn sole(self) -> DeResult<Text<'a>> {
         match self.entries(&[SOLE_PARAMETER])?[..] {
             [(_, Entry::One(text))] => Ok(Text(text)),
             [] => Err(serde::de::Error::missing_field(SOLE_PARAMETER)),
@@ -105,12 +100,12 @@ impl<'a> Parameters<'a> {
 }
 
 impl<'de> Deserializer<'de> for Parameters<'_> {
-    type Error = Refusal;
+    type Error = DeError;
 
-    fn deserialize_any<V: Visitor<'de>>(self, visitor: V) -> Reply<V::Value> {
-        self.is_open.set(true);
+    fn deserialize_any<V: Visitor<'de>>(self, visitor: V) -> DeResult<V::Value> {
+        self.is_flattened.set(true);
         let entry = |(name, text)| {
-            (name, if self.spoiled == Some(name) { Entry::Spoiled } else { Entry::One(text) })
+            (name, if self.poisoned == Some(name) { Entry::Poisoned } else { Entry::One(text) })
         };
         let entries: Vec<_> =
             self.given.iter().copied().filter(|(name, _)| !is_hint(name)).map(entry).collect();
@@ -122,24 +117,28 @@ impl<'de> Deserializer<'de> for Parameters<'_> {
         _: &str,
         fields: &'static [&'static str],
         visitor: V,
-    ) -> Reply<V::Value> {
+    ) -> DeResult<V::Value> {
         visitor.visit_map(Entries { entries: self.entries(fields)?.iter(), current: None })
     }
 
-    fn deserialize_unit<V: Visitor<'de>>(self, visitor: V) -> Reply<V::Value> {
+    fn deserialize_unit<V: Visitor<'de>>(self, visitor: V) -> DeResult<V::Value> {
         self.entries(&[])?;
         visitor.visit_unit()
     }
 
-    fn deserialize_unit_struct<V: Visitor<'de>>(self, _: &str, visitor: V) -> Reply<V::Value> {
+    fn deserialize_unit_struct<V: Visitor<'de>>(self, _: &str, visitor: V) -> DeResult<V::Value> {
         self.deserialize_unit(visitor)
     }
 
-    fn deserialize_newtype_struct<V: Visitor<'de>>(self, _: &str, visitor: V) -> Reply<V::Value> {
+    fn deserialize_newtype_struct<V: Visitor<'de>>(
+        self,
+        _: &str,
+        visitor: V,
+    ) -> DeResult<V::Value> {
         visitor.visit_newtype_struct(self)
     }
 
-    fn deserialize_option<V: Visitor<'de>>(self, visitor: V) -> Reply<V::Value> {
+    fn deserialize_option<V: Visitor<'de>>(self, visitor: V) -> DeResult<V::Value> {
         if self.given.iter().all(|(name, _)| is_hint(name)) {
             visitor.visit_none()
         } else {
@@ -158,14 +157,14 @@ struct Entries<'a> {
 }
 
 impl<'de> MapAccess<'de> for Entries<'_> {
-    type Error = Refusal;
+    type Error = DeError;
 
-    fn next_key_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Reply<Option<S::Value>> {
+    fn next_key_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> DeResult<Option<S::Value>> {
         self.current = self.entries.next();
         self.current.map(|(name, _)| seed.deserialize(name.into_deserializer())).transpose()
     }
 
-    fn next_value_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Reply<S::Value> {
+    fn next_value_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> DeResult<S::Value> {
         let value = match self.current {
             Some((_, Entry::One(text))) => seed.deserialize(Text(text)),
             Some((_, Entry::Family(members))) => seed.deserialize(MapDeserializer::new(
@@ -173,6 +172,6 @@ impl<'de> MapAccess<'de> for Entries<'_> {
             )),
             _ => seed.deserialize(BytesDeserializer::new(&[0xff])),
         };
-        value.map_err(|refusal| about(self.current.map_or("", |(name, _)| name), refusal))
+        value.map_err(|error| name_parameter(self.current.map_or("", |(name, _)| name), error))
     }
 }

@@ -2,11 +2,12 @@
 
 use super::columns;
 use super::document::Item;
+use super::error::{ScenarioError, Unknown};
+use super::resolver::{Field, Resolver};
 use super::times::{self, Times};
-use super::variables::{Field, Reading};
 use super::xml::Element;
 use crate::engine::{EngineBuilder, Signals};
-use crate::error::{Error, ErrorKind, Number, Result};
+use crate::error::{Error, Number, Result};
 use crate::model::JacobianPolicy;
 use crate::registry::{Norm, Tolerances};
 use crate::text::number::{boolean, integer, number};
@@ -29,7 +30,7 @@ const ATTRIBUTES: &[(&str, Apply)] = &[
         Ok(builder.norm(if boolean(text)? { Norm::RootMeanSquare } else { Norm::Maximum }))
     }),
     ("NumCores", |builder, text| Ok(builder.threads(integer(text)?))),
-    // These are about the output.
+    // The remaining attributes concern the output, and are read elsewhere.
     ("TOutput", |builder, _| Ok(builder)),
     ("FileOutput", |builder, _| Ok(builder)),
     ("LogStates", |builder, _| Ok(builder)),
@@ -48,27 +49,22 @@ fn method(builder: EngineBuilder, text: &str) -> Result<EngineBuilder> {
 fn size(text: &str) -> Result<f64> {
     match number(text)? {
         value if value >= 0.0 && value.is_finite() => Ok(value),
-        value => Err(Error::new(
-            ErrorKind::InvalidSetting,
-            format!("it must be finite and not negative, not {}", Number(value)),
-        )),
+        value => Err(ScenarioError::NegativeSetting(value).into()),
     }
 }
 
 pub(super) struct Settings<'r, 'a> {
-    reading: &'r Reading<'a>,
-    /// One for each of `ATTRIBUTES`.
+    reading: &'r Resolver<'a>,
+    /// The given value of each of `ATTRIBUTES`, in that order.
     fields: Vec<Option<Field<'a>>>,
     pub times: Times,
 }
 
-impl<'a> Reading<'a> {
+impl<'a> Resolver<'a> {
     pub fn settings(&self) -> Result<Settings<'_, 'a>> {
         let source = &self.scenario.source;
-        let element = self.only(Item::Engine)?.ok_or_else(|| {
-            let help = "add <INTEGRATION><Engine TOutput=\"0, 0:0.1:Inf, 10\"/></INTEGRATION>";
-            source.syntax(0, "the scenario has no `<Engine>`").with_help(help)
-        })?;
+        let element =
+            self.only(Item::Engine)?.ok_or_else(|| source.at(0, ScenarioError::NoEngine))?;
         let mut given = self.fields(element)?;
         self.refuse_rest(
             element,
@@ -101,23 +97,21 @@ impl<'a> Reading<'a> {
                 "analytic" | "analytical" => Ok(Analytic),
                 "hybrid" => Ok(Hybrid),
                 "numeric" | "numerical" => Ok(Numeric),
-                _ => Err(Error::unknown(
-                    format!("there is no policy `{text}`"),
-                    text,
-                    "the policies are",
-                    ["analytic", "hybrid", "numeric"],
-                )),
+                _ => {
+                    let policy = Unknown::new(text, ["analytic", "hybrid", "numeric"]);
+                    Err(ScenarioError::UnknownPolicy(policy).into())
+                }
             }
         })
     }
 
     fn only(&self, item: Item) -> Result<Option<&'a Element>> {
-        let (mut elements, source) = (self.elements(item), &self.scenario.source);
+        let mut elements = self.elements(item);
         match (elements.next(), elements.next()) {
-            (_, Some(second)) => Err(source.syntax(
-                second.name.start(),
-                format!("there is a second `<{}>`", second.name.text(source)),
-            )),
+            (_, Some(second)) => {
+                let name = second.name.text(&self.scenario.source).to_owned();
+                Err(self.at(second.name.start(), ScenarioError::SecondElement(name)))
+            }
             (first, None) => Ok(first),
         }
     }

@@ -1,13 +1,10 @@
 //! Reads `TOutput`: the start, then times and `from:step:to` ranges, then the end.
 
+use super::error::{MAX_RANGES, MAX_TIMES, ScenarioError};
 use crate::engine::OutputTimes;
-use crate::error::{Error, ErrorKind, Number, Result};
-use crate::text::number::{excerpt, note_decimal_comma, number};
-
-/// More rows than this would fill any disk.
-const MOST_TIMES: f64 = 1e10;
-/// Every range is looked at for every row.
-const MOST_RANGES: usize = 10_000;
+use crate::error::Result;
+use crate::text::error::excerpt;
+use crate::text::number::{note_decimal_comma, number};
 
 pub(super) struct Times {
     pub start: f64,
@@ -22,10 +19,6 @@ struct Item<'a> {
     to: f64,
 }
 
-fn invalid(message: String) -> Error {
-    Error::new(ErrorKind::Syntax, message)
-}
-
 fn item(text: &str) -> Result<Item<'_>> {
     let parts: Vec<f64> = text.split(':').map(number).collect::<Result<_>>()?;
     match parts[..] {
@@ -33,14 +26,13 @@ fn item(text: &str) -> Result<Item<'_>> {
         [from, step, to] if from.is_finite() && step > 0.0 && step.is_finite() && to >= from => {
             Ok(Item { text, from, step: Some(step), to })
         }
-        [_] => Err(invalid(format!("{} is not a finite time", excerpt(text)))),
-        _ => Err(invalid(format!("{} is not a range", excerpt(text)))
-            .with_help("write `from:step:to`, with a positive step and `to` not before `from`")),
+        [_] => Err(ScenarioError::InfiniteTime(text.to_owned()).into()),
+        _ => Err(ScenarioError::Range(text.to_owned()).into()),
     }
 }
 
-/// `end` takes the place of the text's own. `warn` is told of items that are legal but look like a
-/// mistake.
+/// Reads the times. `end` replaces the end that the text gives, and `warn` is told of items that are
+/// legal but look like a mistake.
 pub(super) fn read(text: &str, end: Option<f64>, mut warn: impl FnMut(String)) -> Result<Times> {
     let mut items: Vec<Item> = text
         .split(',')
@@ -54,15 +46,14 @@ pub(super) fn read(text: &str, end: Option<f64>, mut warn: impl FnMut(String)) -
     }
     let (start, end) = (items[0].from, items[items.len() - 1].to);
     if matches!(items[..], [Item { step: None, .. }]) || !end.is_finite() {
-        return Err(invalid("it has no end".to_owned())
-            .with_help("give the start first and the end last: `0, 0:0.1:Inf, 10`"));
+        return Err(ScenarioError::NoEnd.into());
     }
     if end < start {
-        let error =
-            invalid(format!("its end, {}, is before its start, {}", Number(end), Number(start)));
-        return Err(note_decimal_comma(error, text));
+        return Err(note_decimal_comma(ScenarioError::EndBeforeStart { start, end }.into(), text));
     }
-    let (mut points, mut ranges, mut count) = (vec![start, end], Vec::new(), 0.0);
+    let mut points = vec![start, end];
+    let mut ranges = Vec::new();
+    let mut count = 0.0;
     for item in &items {
         let (first, last) = (item.from.max(start), item.to.min(end));
         match item.step {
@@ -79,10 +70,8 @@ pub(super) fn read(text: &str, end: Option<f64>, mut warn: impl FnMut(String)) -
             }
         }
     }
-    if count > MOST_TIMES || ranges.len() > MOST_RANGES {
-        let message =
-            format!("it passes the limit of {MOST_TIMES:e} times or {MOST_RANGES} ranges");
-        return Err(Error::new(ErrorKind::Limit, message));
+    if count > MAX_TIMES || ranges.len() > MAX_RANGES {
+        return Err(ScenarioError::TooManyTimes.into());
     }
     let add = |times: OutputTimes, (from, step, to)| times.and_range(from, step, to);
     Ok(Times { start, end, output: ranges.into_iter().fold(OutputTimes::at(points), add) })

@@ -5,52 +5,45 @@ use std::fmt::Display;
 use serde::de::value::SeqDeserializer;
 use serde::de::{self, DeserializeSeed, Deserializer, IntoDeserializer, SeqAccess, Visitor};
 
-use crate::error::{Error, ErrorKind};
-use crate::text::number::{self, excerpt, note_decimal_comma};
+use super::error::{ScenarioError, Unknown};
+use crate::error::Error;
+use crate::text::number::{self, note_decimal_comma};
 
-/// Keeps serde's error trait off the public `Error`.
-#[derive(Debug)]
-pub(super) struct Refusal(pub Error);
+/// Wraps an `Error` for serde, so that the public type need not implement serde's error trait.
+#[derive(Debug, thiserror::Error)]
+#[error(transparent)]
+pub(super) struct DeError(#[from] pub Error);
 
-impl Display for Refusal {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        self.0.fmt(f)
+impl From<ScenarioError> for DeError {
+    fn from(error: ScenarioError) -> Self {
+        Self(error.into())
     }
 }
 
-impl std::error::Error for Refusal {}
-
-impl From<Error> for Refusal {
-    fn from(error: Error) -> Self {
-        Self(error)
-    }
-}
-
-impl de::Error for Refusal {
+impl de::Error for DeError {
     fn custom<T: Display>(message: T) -> Self {
-        Self(Error::new(ErrorKind::InvalidParameter, message.to_string()))
+        ScenarioError::Rejected(message.to_string()).into()
     }
 
     fn missing_field(field: &'static str) -> Self {
-        Self(Error::parameter(field, "must be given"))
+        ScenarioError::MissingParameter(field).into()
     }
 
     fn duplicate_field(field: &'static str) -> Self {
-        Self(Error::parameter(field, "is given twice"))
+        ScenarioError::ParameterTwice(field).into()
     }
 
     fn unknown_variant(variant: &str, choices: &'static [&'static str]) -> Self {
-        let message = format!("{} is not one of its choices", excerpt(variant));
-        Self(Error::unknown(message, variant, "the choices are", choices.iter().copied()))
+        ScenarioError::UnknownChoice(Unknown::new(variant, choices)).into()
     }
 }
 
-pub(super) type Reply<T> = Result<T, Refusal>;
+pub(super) type DeResult<T> = Result<T, DeError>;
 
 #[derive(Clone, Copy)]
 pub(super) struct Text<'a>(pub &'a str);
 
-impl<'de> IntoDeserializer<'de, Refusal> for Text<'_> {
+impl<'de> IntoDeserializer<'de, DeError> for Text<'_> {
     type Deserializer = Self;
 
     fn into_deserializer(self) -> Self {
@@ -60,17 +53,17 @@ impl<'de> IntoDeserializer<'de, Refusal> for Text<'_> {
 
 macro_rules! integers {
     ($($method:ident $visit:ident),*) => {$(
-        fn $method<V: Visitor<'de>>(self, visitor: V) -> Reply<V::Value> {
+        fn $method<V: Visitor<'de>>(self, visitor: V) -> DeResult<V::Value> {
             visitor.$visit(number::integer(self.0)?)
         }
     )*};
 }
 
 impl<'de> Deserializer<'de> for Text<'_> {
-    type Error = Refusal;
+    type Error = DeError;
 
     /// Types that do not say what they want, such as flattened structs, get a guess.
-    fn deserialize_any<V: Visitor<'de>>(self, visitor: V) -> Reply<V::Value> {
+    fn deserialize_any<V: Visitor<'de>>(self, visitor: V) -> DeResult<V::Value> {
         let text = self.0.trim();
         if let Ok(whole) = text.parse() {
             return visitor.visit_i64(whole);
@@ -91,35 +84,39 @@ impl<'de> Deserializer<'de> for Text<'_> {
     integers!(deserialize_i8 visit_i8, deserialize_i16 visit_i16, deserialize_i32 visit_i32, deserialize_i64 visit_i64);
     integers!(deserialize_u8 visit_u8, deserialize_u16 visit_u16, deserialize_u32 visit_u32, deserialize_u64 visit_u64);
 
-    fn deserialize_bool<V: Visitor<'de>>(self, visitor: V) -> Reply<V::Value> {
+    fn deserialize_bool<V: Visitor<'de>>(self, visitor: V) -> DeResult<V::Value> {
         visitor.visit_bool(number::boolean(self.0)?)
     }
 
-    fn deserialize_f32<V: Visitor<'de>>(self, visitor: V) -> Reply<V::Value> {
+    fn deserialize_f32<V: Visitor<'de>>(self, visitor: V) -> DeResult<V::Value> {
         self.deserialize_f64(visitor)
     }
 
-    fn deserialize_f64<V: Visitor<'de>>(self, visitor: V) -> Reply<V::Value> {
+    fn deserialize_f64<V: Visitor<'de>>(self, visitor: V) -> DeResult<V::Value> {
         visitor.visit_f64(number::number(self.0)?)
     }
 
-    fn deserialize_char<V: Visitor<'de>>(self, visitor: V) -> Reply<V::Value> {
+    fn deserialize_char<V: Visitor<'de>>(self, visitor: V) -> DeResult<V::Value> {
         self.deserialize_str(visitor)
     }
 
-    fn deserialize_string<V: Visitor<'de>>(self, visitor: V) -> Reply<V::Value> {
+    fn deserialize_string<V: Visitor<'de>>(self, visitor: V) -> DeResult<V::Value> {
         self.deserialize_str(visitor)
     }
 
-    fn deserialize_str<V: Visitor<'de>>(self, visitor: V) -> Reply<V::Value> {
+    fn deserialize_str<V: Visitor<'de>>(self, visitor: V) -> DeResult<V::Value> {
         visitor.visit_str(self.0.trim())
     }
 
-    fn deserialize_option<V: Visitor<'de>>(self, visitor: V) -> Reply<V::Value> {
+    fn deserialize_option<V: Visitor<'de>>(self, visitor: V) -> DeResult<V::Value> {
         visitor.visit_some(self)
     }
 
-    fn deserialize_newtype_struct<V: Visitor<'de>>(self, _: &str, visitor: V) -> Reply<V::Value> {
+    fn deserialize_newtype_struct<V: Visitor<'de>>(
+        self,
+        _: &str,
+        visitor: V,
+    ) -> DeResult<V::Value> {
         visitor.visit_newtype_struct(self)
     }
 
@@ -128,7 +125,7 @@ impl<'de> Deserializer<'de> for Text<'_> {
         _: &str,
         choices: &[&str],
         visitor: V,
-    ) -> Reply<V::Value> {
+    ) -> DeResult<V::Value> {
         let text = self.0.trim();
         let exact = choices.iter().find(|&&choice| choice == text);
         let choice =
@@ -136,11 +133,11 @@ impl<'de> Deserializer<'de> for Text<'_> {
         visitor.visit_enum(choice.map_or(text, |choice| choice).into_deserializer())
     }
 
-    fn deserialize_seq<V: Visitor<'de>>(self, visitor: V) -> Reply<V::Value> {
+    fn deserialize_seq<V: Visitor<'de>>(self, visitor: V) -> DeResult<V::Value> {
         visitor.visit_seq(&mut Items::new(self.0, None))
     }
 
-    fn deserialize_tuple<V: Visitor<'de>>(self, len: usize, visitor: V) -> Reply<V::Value> {
+    fn deserialize_tuple<V: Visitor<'de>>(self, len: usize, visitor: V) -> DeResult<V::Value> {
         let mut items = Items::new(self.0, Some(len));
         let value = visitor.visit_seq(&mut items)?;
         items.check_count().map(|()| value)
@@ -151,7 +148,7 @@ impl<'de> Deserializer<'de> for Text<'_> {
         _: &str,
         len: usize,
         visitor: V,
-    ) -> Reply<V::Value> {
+    ) -> DeResult<V::Value> {
         self.deserialize_tuple(len, visitor)
     }
 
@@ -173,14 +170,11 @@ impl<'a> Items<'a> {
         Self { text, expected, parts: text.is_empty().then(Vec::new), next: 0 }
     }
 
-    fn take(&mut self, wants_row: bool) -> Reply<Text<'a>> {
+    fn take(&mut self, wants_row: bool) -> DeResult<Text<'a>> {
         if self.parts.is_none() {
             let is_matrix = self.text.contains(',') && number::rows(self.text).nth(1).is_some();
             if is_matrix && !wants_row && self.expected.is_none() {
-                let error = Error::new(
-                    ErrorKind::Syntax,
-                    format!("{} is a matrix, not a list", excerpt(self.text)),
-                );
+                let error = ScenarioError::MatrixForList(self.text.to_owned()).into();
                 return Err(note_decimal_comma(error, self.text).into());
             }
             self.parts = Some(if wants_row {
@@ -194,23 +188,23 @@ impl<'a> Items<'a> {
         Ok(Text(self.parts.as_ref().and_then(|parts| parts.get(self.next - 1)).unwrap_or(&"")))
     }
 
-    fn check_count(&self) -> Reply<()> {
+    fn check_count(&self) -> DeResult<()> {
         let count = self.parts.as_ref().map_or(0, Vec::len);
         let Some(expected) = self.expected.filter(|&expected| expected != count) else {
             return Ok(());
         };
-        let error = Error::new(
-            ErrorKind::WidthMismatch,
-            format!("it needs {expected} values, not {count}"),
-        );
+        let error = ScenarioError::ValueCount { expected, found: count }.into();
         Err(if count > expected { note_decimal_comma(error, self.text) } else { error }.into())
     }
 }
 
 impl<'de> SeqAccess<'de> for &mut Items<'_> {
-    type Error = Refusal;
+    type Error = DeError;
 
-    fn next_element_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Reply<Option<S::Value>> {
+    fn next_element_seed<S: DeserializeSeed<'de>>(
+        &mut self,
+        seed: S,
+    ) -> DeResult<Option<S::Value>> {
         if self.parts.as_ref().is_some_and(|parts| self.next >= parts.len()) {
             return Ok(None);
         }
@@ -221,7 +215,7 @@ impl<'de> SeqAccess<'de> for &mut Items<'_> {
 /// Deserializer methods that pass the call on to the deserializer that `$to` gives.
 macro_rules! delegate {
     ($self:ident => $to:expr; $($method:ident $(($($argument:ident: $type:ty),*))?),* $(,)?) => {$(
-        fn $method<V: Visitor<'de>>($self, $($($argument: $type,)*)? visitor: V) -> Reply<V::Value> {
+        fn $method<V: Visitor<'de>>($self, $($($argument: $type,)*)? visitor: V) -> DeResult<V::Value> {
             $to.$method($($($argument,)*)? visitor)
         }
     )*};
@@ -251,19 +245,23 @@ macro_rules! delegate_lists {
 
 pub(super) use {delegate, delegate_lists, delegate_scalars};
 
-/// The next item of a list.
+/// Reads the next item of a list.
 impl<'de> Deserializer<'de> for &mut Items<'_> {
-    type Error = Refusal;
+    type Error = DeError;
 
     delegate_scalars!(self => self.take(false)?);
     delegate_lists!(self => self.take(true)?);
     delegate!(self => self.take(false)?; deserialize_any);
 
-    fn deserialize_option<V: Visitor<'de>>(self, visitor: V) -> Reply<V::Value> {
+    fn deserialize_option<V: Visitor<'de>>(self, visitor: V) -> DeResult<V::Value> {
         visitor.visit_some(self)
     }
 
-    fn deserialize_newtype_struct<V: Visitor<'de>>(self, _: &str, visitor: V) -> Reply<V::Value> {
+    fn deserialize_newtype_struct<V: Visitor<'de>>(
+        self,
+        _: &str,
+        visitor: V,
+    ) -> DeResult<V::Value> {
         visitor.visit_newtype_struct(self)
     }
 

@@ -6,10 +6,9 @@ use quick_xml::errors::IllFormedError;
 use quick_xml::events::attributes::AttrError;
 use quick_xml::events::{BytesStart, Event};
 
-use crate::error::{Error, ErrorKind, Result};
+use super::error::{MAX_DEPTH, ScenarioError};
+use crate::error::{Error, Result};
 use crate::text::source::Source;
-
-const DEEPEST_NESTING: usize = 64;
 
 /// A piece of the source's text.
 #[derive(Clone, Copy, Debug)]
@@ -37,14 +36,14 @@ impl Span {
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Attribute {
     pub name: Span,
-    /// As written, with its escapes.
+    /// The value as it is written, with its escapes.
     pub value: Span,
 }
 
 #[derive(Clone, Debug)]
 pub(super) struct Element {
     pub name: Span,
-    /// 0 for the root.
+    /// The depth is 0 for the root.
     pub depth: usize,
     pub attributes: Range<usize>,
 }
@@ -55,24 +54,22 @@ pub(super) fn read(
     mut visit: impl FnMut(Element, &[Attribute]),
 ) -> Result<Vec<Attribute>> {
     let mut reader = quick_xml::Reader::from_str(&source.text);
-    let (mut attributes, mut open, mut has_root) = (Vec::new(), Vec::<Span>::new(), false);
+    let mut attributes = Vec::new();
+    let mut open: Vec<Span> = Vec::new();
+    let mut has_root = false;
     loop {
         let position = reader.buffer_position() as usize;
         let event = reader
             .read_event()
-            .map_err(|error| malformed(source, &error, reader.error_position() as usize, &open))?;
+            .map_err(|error| malformed(source, error, reader.error_position() as usize, &open))?;
         match &event {
             Event::Start(tag) | Event::Empty(tag) => {
                 let name = Span::of(tag.name().0, source);
-                if open.len() >= DEEPEST_NESTING {
-                    let message =
-                        format!("elements are nested deeper than the limit of {DEEPEST_NESTING}");
-                    return Err(source.at(position, Error::new(ErrorKind::Limit, message)));
+                if open.len() >= MAX_DEPTH {
+                    return Err(source.at(position, ScenarioError::TooDeep));
                 }
                 if open.is_empty() && std::mem::replace(&mut has_root, true) {
-                    return Err(
-                        source.syntax(position, "malformed XML: there is a second root element")
-                    );
+                    return Err(source.at(position, ScenarioError::SecondRoot));
                 }
                 let first = attributes.len();
                 read_attributes(source, tag, &mut attributes)?;
@@ -86,52 +83,42 @@ pub(super) fn read(
             }
             Event::End(_) => drop(open.pop()),
             Event::DocType(declaration) if declaration.contains("<!ENTITY") => {
-                let message = "a DTD that declares entities is past the limits of a scenario file";
-                return Err(source.at(
-                    position,
-                    Error::new(ErrorKind::Limit, message).with_help("use `VARIABLES` instead"),
-                ));
+                return Err(source.at(position, ScenarioError::Entities));
             }
             // Old editors end a file with Ctrl-Z.
             Event::Text(text) if text.chars().all(|c| c.is_whitespace() || c == '\x1a') => {}
             Event::Text(_) | Event::CData(_) | Event::GeneralRef(_) => {
                 let rest = source.text.get(position..).unwrap_or_default().trim_start();
-                return Err(source
-                    .syntax(source.text.len() - rest.len(), "text stands outside any tag")
-                    .with_help(
-                        "a scenario is XML with its values in attributes; put remarks in <!-- -->",
-                    ));
+                return Err(source.at(source.text.len() - rest.len(), ScenarioError::StrayText));
             }
             Event::Eof => break,
             _ => {}
         }
     }
     match open.last() {
-        Some(name) => Err(source.syntax(
-            name.start(),
-            format!("malformed XML: `<{}>` is never closed", name.text(source)),
-        )),
+        Some(name) => {
+            Err(source.at(name.start(), ScenarioError::NeverClosed(name.text(source).to_owned())))
+        }
         None if has_root => Ok(attributes),
-        None => Err(source
-            .syntax(0, "the file holds no element")
-            .with_help("a scenario starts with `<Contents>`")),
+        None => Err(source.at(0, ScenarioError::Empty)),
     }
 }
 
-/// `open` are the names of the elements around `position`.
-fn malformed(source: &Source, error: &quick_xml::Error, position: usize, open: &[Span]) -> Error {
-    if let quick_xml::Error::IllFormed(IllFormedError::MismatchedEndTag { expected, found }) = error
+/// Locates the parser's error. `open` holds the names of the elements around `position`.
+fn malformed(source: &Source, error: quick_xml::Error, position: usize, open: &[Span]) -> Error {
+    if let quick_xml::Error::IllFormed(IllFormedError::MismatchedEndTag { expected, found }) =
+        &error
         && let [outer @ .., innermost] = open
         && outer.iter().any(|name| name.text(source) == found)
     {
-        let message = format!("malformed XML: `<{expected}>` is not closed before `</{found}>`");
-        return source
-            .syntax(innermost.start(), message)
-            .with_help(format!("end it with `/>`, or add `</{expected}>`"));
+        let error = ScenarioError::ClosedTooLate {
+            inner: expected.clone(),
+            outer: found.clone(),
+            source: error,
+        };
+        return source.at(innermost.start(), error);
     }
-    // The error's own text gives only its kind.
-    let cause = std::error::Error::source(error).unwrap_or(error);
-    source.syntax(position, format!("malformed XML: {cause}"))
+    source.at(position, ScenarioError::Xml(error))
 }
 
 fn read_attributes(
@@ -139,7 +126,8 @@ fn read_attributes(
     tag: &BytesStart,
     attributes: &mut Vec<Attribute>,
 ) -> Result<()> {
-    let (first, tag_start) = (attributes.len(), Span::of(tag.name().0, source).start());
+    let first = attributes.len();
+    let tag_start = Span::of(tag.name().0, source).start();
     for attribute in tag.attributes().with_checks(false) {
         let attribute = attribute.map_err(|error| {
             let (offset, problem) = match error {
@@ -150,30 +138,23 @@ fn read_attributes(
                 AttrError::ExpectedQuote(at, _) => (at, "a closing quote is missing"),
                 AttrError::Duplicated(at, _) => (at, "an attribute is repeated"),
             };
-            source.syntax(tag_start + offset, format!("malformed XML: {problem}"))
+            source.at(tag_start + offset, ScenarioError::Attribute { problem, source: error })
         })?;
         let (name, value) = (Span::of(attribute.key.0, source), Span::of(&attribute.value, source));
         if attribute.value.contains('<') {
-            return Err(source
-                .syntax(value.start(), "malformed XML: a value holds `<`")
-                .with_help("is its closing quote missing?"));
+            return Err(source.at(value.start(), ScenarioError::BracketInValue));
         }
-        quick_xml::escape::unescape(&attribute.value).map_err(|error| {
-            source
-                .syntax(value.start(), format!("malformed XML: {error}"))
-                .with_help("write `&` as `&amp;`")
-        })?;
+        quick_xml::escape::unescape(&attribute.value)
+            .map_err(|error| source.at(value.start(), ScenarioError::Escape(error)))?;
         attributes.push(Attribute { name, value });
     }
     let mut names: Vec<Span> = attributes[first..].iter().map(|attribute| attribute.name).collect();
     names.sort_by_key(|name| name.text(source));
     match names.windows(2).find(|pair| pair[0].text(source) == pair[1].text(source)) {
-        Some(pair) => Err(source
-            .syntax(
-                pair[1].start(),
-                format!("malformed XML: `{}` is given twice in one element", pair[1].text(source)),
-            )
-            .with_help("the wires of a summed input go in separate `Connection` elements")),
+        Some(pair) => {
+            let name = pair[1].text(source).to_owned();
+            Err(source.at(pair[1].start(), ScenarioError::RepeatedAttribute(name)))
+        }
         None => Ok(()),
     }
 }

@@ -1,5 +1,6 @@
 //! Text as people save it: encodings, numbers and tables.
 
+pub(crate) mod error;
 pub(crate) mod number;
 pub(crate) mod source;
 mod table;

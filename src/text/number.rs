@@ -1,23 +1,13 @@
 //! Numbers, lists and booleans as people write them.
 
-use crate::error::{Error, ErrorKind, Result};
+use super::error::TextError;
+use crate::error::{Error, Result};
 
-/// Text cut to a length that suits a message.
-pub(crate) fn excerpt(text: &str) -> String {
-    let shown: String =
-        text.chars().take(60).map(|c| if c.is_control() { ' ' } else { c }).collect();
-    if text.chars().nth(60).is_some() { format!("`{shown}…`") } else { format!("`{shown}`") }
+fn not_a(expected: &'static str, text: &str) -> Error {
+    TextError::BadValue { text: text.to_owned(), expected }.into()
 }
 
-fn not_a(what: &str, text: &str) -> Error {
-    let message = match text {
-        "" => format!("{what} is missing"),
-        _ => format!("{} is not {what}", excerpt(text)),
-    };
-    Error::new(ErrorKind::Syntax, message)
-}
-
-/// Says so in the help if a comma between two digits may have been meant as a decimal point.
+/// Adds a hint if a comma between two digits may have been meant as a decimal point.
 pub(crate) fn note_decimal_comma(error: Error, text: &str) -> Error {
     let has_one = text
         .as_bytes()
@@ -31,10 +21,10 @@ pub(crate) fn note_decimal_comma(error: Error, text: &str) -> Error {
     error.with_help(help)
 }
 
-/// A number, which is infinite only if it says `Inf`.
+/// Reads a number, which is infinite only if it says `Inf`.
 pub(crate) fn number(text: &str) -> Result<f64> {
     let text = text.trim();
-    // Fortran's exponent letter, and the minus sign of typeset text.
+    // Fortran writes its exponent with a D, and typeset text has a minus sign of its own.
     let parsed =
         text.parse().or_else(|_| text.replace(['D', 'd'], "e").replace('−', "-").parse::<f64>());
     match parsed {
@@ -42,15 +32,14 @@ pub(crate) fn number(text: &str) -> Result<f64> {
             Err(not_a("a number that fits in 64 bits", text))
         }
         Ok(value) if !value.is_nan() => Ok(value),
-        _ if text.contains(',') => Err(note_decimal_comma(not_a("one number", text), text)),
-        _ if text.contains(char::is_whitespace) => {
-            Err(not_a("a number", text).with_help("put commas between values, and leave units out"))
+        _ => {
+            let error = TextError::BadNumber { text: text.to_owned(), cause: parsed.err() };
+            Err(note_decimal_comma(error.into(), text))
         }
-        _ => Err(not_a("a number", text)),
     }
 }
 
-/// A whole number, which may also be written `3.0` or `1e3`.
+/// Reads a whole number, which may also be written `3.0` or `1e3`.
 pub(crate) fn integer<T: TryFrom<i128>>(text: &str) -> Result<T> {
     let text = text.trim();
     let whole = match text.parse::<i128>() {

@@ -5,7 +5,8 @@ use std::path::Path;
 use csv_core::{ReadFieldResult, ReaderBuilder};
 use encoding_rs::WINDOWS_1252;
 
-use super::number::{excerpt, number};
+use super::error::excerpt;
+use super::number::number;
 use super::source::Source;
 use crate::error::{Error, ErrorKind, Result};
 

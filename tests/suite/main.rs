@@ -4,11 +4,14 @@ mod allocation;
 mod andrews;
 mod blocks;
 mod cable;
+mod causes;
 mod checkpoints;
 #[cfg(feature = "cli")]
 mod cli;
 #[cfg(feature = "cli")]
 mod cli_resume;
+#[cfg(feature = "cli")]
+mod cli_snippets;
 #[cfg(feature = "cli")]
 mod cli_sweep;
 #[cfg(feature = "cli")]

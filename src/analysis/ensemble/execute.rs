@@ -5,16 +5,17 @@ use std::ops::Range;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Condvar, Mutex, PoisonError};
 
-use super::{Case, Ending, Ensemble, RunResult, Summary};
+use super::results::{Ending, RunResult, Summary};
+use super::study::{Case, Ensemble};
 use crate::engine::{Budget, Engine, Flow, Observer, Outcome, OutputTimes, Sample, Signal};
 use crate::error::{Error, ErrorKind, Result};
 
-/// Each takes up to 6 KB.
-const MOST_TALLIES: usize = 1_000_000;
-/// If none of the first so many runs can be built, the fault is the study's.
-const MOST_PROBES: u64 = 100;
+/// The limit on statistics, each of which takes up to 6 KB.
+const MAX_STATISTICS: usize = 1_000_000;
+/// If none of this many first runs can be built, the study itself is at fault.
+const MAX_PROBES: u64 = 100;
 /// How many runs a thread may get ahead of the slowest.
-const LEAD: u64 = 16;
+const MAX_LEAD: u64 = 16;
 
 pub(super) type Build<'a> = dyn Fn(&Case) -> Result<Engine> + Sync + 'a;
 
@@ -23,7 +24,7 @@ pub(super) struct Plan {
     signals: Vec<(String, usize)>,
     times: OutputTimes,
     start_time: f64,
-    /// Of the model's names and the engine's settings.
+    /// A checksum of the model's names and the engine's settings.
     pub identity: u32,
 }
 
@@ -53,12 +54,12 @@ struct Queue<'a> {
     unstarted: Range<u64>,
     next: u64,
     waiting: BTreeMap<u64, Finished>,
-    take: &'a mut (dyn FnMut(Finished) -> Result<()> + Send),
+    consume: &'a mut (dyn FnMut(Finished) -> Result<()> + Send),
     result: Result<()>,
     is_over: bool,
 }
 
-fn without_panic<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
+fn catch_panic<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
     catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|panic| {
         let text = panic
             .downcast_ref::<String>()
@@ -72,10 +73,25 @@ fn without_panic<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
 }
 
 impl Ensemble {
+    /// Makes every run, with an engine from `build`, and gives each result to `each`, in order. A run
+    /// that fails is recorded and does not stop the rest; an error from `each` does.
+    pub fn run(
+        &self,
+        build: impl Fn(&Case) -> Result<Engine> + Sync,
+        mut each: impl FnMut(&RunResult) -> Result<()> + Send,
+    ) -> Result<Summary> {
+        let (plan, mut summary) = self.plan(&build)?;
+        self.execute(&plan, 0..self.run_count()?, &build, &|| Flow::Continue, &mut |finished| {
+            summary.add(&finished.result, &finished.samples, finished.rows);
+            each(&finished.result)
+        })?;
+        Ok(summary)
+    }
+
     /// Takes the columns and the start time from the first run that can be built.
     pub(super) fn plan(&self, build: &Build) -> Result<(Plan, Summary)> {
-        let attempt = |run| without_panic(|| self.engine(run, build));
-        let others = 1..self.run_count()?.min(MOST_PROBES);
+        let attempt = |run| catch_panic(|| self.engine(run, build));
+        let others = 1..self.run_count()?.min(MAX_PROBES);
         let engine = attempt(0)
             .or_else(|error| others.into_iter().find_map(|run| attempt(run).ok()).ok_or(error))?;
         if !(self.end_time >= engine.time() && self.end_time.is_finite()) {
@@ -97,7 +113,7 @@ impl Ensemble {
         let columns: Vec<String> = scalars.collect();
         let times = self
             .times
-            .between(engine.time(), self.end_time, MOST_TALLIES / columns.len().max(1))?
+            .between(engine.time(), self.end_time, MAX_STATISTICS / columns.len().max(1))?
             .ok_or_else(|| {
                 Error::new(
                     ErrorKind::Limit,
@@ -117,34 +133,34 @@ impl Ensemble {
         Ok((plan, Summary::new(times, columns)))
     }
 
-    /// Gives `take` the runs in order, until `heed` says to stop.
+    /// Gives `consume` the runs in order, until `poll` says to stop.
     pub(super) fn execute(
         &self,
         plan: &Plan,
         runs: Range<u64>,
         build: &Build,
-        heed: &(dyn Fn() -> Flow + Sync),
-        take: &mut (dyn FnMut(Finished) -> Result<()> + Send),
+        poll: &(dyn Fn() -> Flow + Sync),
+        consume: &mut (dyn FnMut(Finished) -> Result<()> + Send),
     ) -> Result<()> {
         let queue = Mutex::new(Queue {
             next: runs.start,
             unstarted: runs,
             waiting: BTreeMap::new(),
-            take,
+            consume,
             result: Ok(()),
             is_over: false,
         });
-        let (has_moved, lock) =
-            (Condvar::new(), || queue.lock().unwrap_or_else(PoisonError::into_inner));
+        let has_moved = Condvar::new();
+        let lock = || queue.lock().unwrap_or_else(PoisonError::into_inner);
         let work = |threads: u64| loop {
             let is_far_ahead = |queue: &mut Queue| {
-                !queue.is_over && queue.unstarted.start - queue.next >= LEAD * threads
+                !queue.is_over && queue.unstarted.start - queue.next >= MAX_LEAD * threads
             };
             let mut guard =
                 has_moved.wait_while(lock(), is_far_ahead).unwrap_or_else(PoisonError::into_inner);
             let Some(run) = guard.unstarted.next().filter(|_| !guard.is_over) else { return };
             drop(guard);
-            let finished = self.run_one(plan, run, build, heed);
+            let finished = self.run_one(plan, run, build, poll);
             let queue = &mut *lock();
             queue.is_over |= finished.is_none();
             queue.waiting.extend(finished.map(|finished| (run, finished)));
@@ -152,8 +168,8 @@ impl Ensemble {
                 && let Some(finished) = queue.waiting.remove(&queue.next)
             {
                 // A panic here must not leave the other threads waiting.
-                (queue.result, queue.next) =
-                    (without_panic(|| (queue.take)(finished)), queue.next + 1);
+                queue.result = catch_panic(|| (queue.consume)(finished));
+                queue.next += 1;
             }
             queue.is_over |= queue.result.is_err();
             has_moved.notify_all();
@@ -162,13 +178,13 @@ impl Ensemble {
         lock().result.clone()
     }
 
-    /// `None` if it was told to stop.
+    /// Makes one run. It gives `None` if `poll` stopped the run.
     fn run_one(
         &self,
         plan: &Plan,
         run: u64,
         build: &Build,
-        heed: &dyn Fn() -> Flow,
+        poll: &dyn Fn() -> Flow,
     ) -> Option<Finished> {
         let values =
             self.case(run).map_or_else(|_| vec![f64::NAN; self.axes.len()], |case| case.values);
@@ -182,9 +198,9 @@ impl Ensemble {
             greatest: Vec::new(),
         };
         let mut finished = Finished { result, samples: Vec::new(), rows: 0 };
-        let outcome = without_panic(|| {
+        let outcome = catch_panic(|| {
             let mut engine = self.engine(run, build)?;
-            let outcome = self.advance(plan, &mut engine, heed, &mut finished);
+            let outcome = self.advance(plan, &mut engine, poll, &mut finished);
             finished.result.time = Some(engine.time());
             outcome
         });
@@ -200,7 +216,7 @@ impl Ensemble {
         &self,
         plan: &Plan,
         engine: &mut Engine,
-        heed: &dyn Fn() -> Flow,
+        poll: &dyn Fn() -> Flow,
         finished: &mut Finished,
     ) -> Result<Outcome> {
         let resolve = |(name, width): &(String, usize)| match engine.signal(name)? {
@@ -221,7 +237,7 @@ impl Ensemble {
             .observe(plan.times.clone(), Collector { signals, samples: Vec::new(), rows: 0 })?;
         let mut outcome = Outcome::BudgetSpent;
         while outcome == Outcome::BudgetSpent {
-            if heed() == Flow::Stop {
+            if poll() == Flow::Stop {
                 return Ok(outcome);
             }
             outcome = engine.advance_within(self.end_time, Budget::new().steps(200))?;
@@ -237,13 +253,15 @@ impl Ensemble {
                 })
                 .collect()
         };
-        (finished.result.least, finished.result.greatest) =
-            (extremes(f64::min), extremes(f64::max));
+        finished.result.least = extremes(f64::min);
+        finished.result.greatest = extremes(f64::max);
         if outcome == Outcome::Stopped {
             finished.result.ending =
                 Ending::Stopped(engine.stop_reason().unwrap_or("an observer").to_owned());
         }
-        (finished.result.last, finished.samples, finished.rows) = (last, samples, rows);
+        finished.result.last = last;
+        finished.samples = samples;
+        finished.rows = rows;
         Ok(outcome)
     }
 }

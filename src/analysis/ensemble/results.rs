@@ -30,13 +30,13 @@ pub struct RunResult {
     pub values: Vec<f64>,
     /// How it ended.
     pub ending: Ending,
-    /// When, if it was built.
+    /// The time at which it ended, if it was built.
     pub time: Option<f64>,
     /// For each of the [`Summary::columns`], its value at the end. A failed run has none.
     pub last: Vec<f64>,
     /// For each column, its least value at the output times and the end.
     pub least: Vec<f64>,
-    /// And its greatest.
+    /// For each column, its greatest value at the output times and the end.
     pub greatest: Vec<f64>,
 }
 
@@ -50,7 +50,7 @@ pub struct Summary {
     pub(super) columns: Vec<String>,
     counts: Vec<u64>,
     failures: u64,
-    /// Time by time.
+    /// The statistics, with a row of columns for each time.
     tallies: Vec<Tally>,
 }
 
@@ -110,11 +110,11 @@ impl Summary {
             write!(
                 out,
                 ",{},{}",
-                Text(&format!("{column}:mean")),
-                Text(&format!("{column}:deviation"))
+                CsvCell(&format!("{column}:mean")),
+                CsvCell(&format!("{column}:deviation"))
             )?;
             quantiles.iter().try_for_each(|probability| {
-                write!(out, ",{}", Text(&format!("{column}:q{probability}")))
+                write!(out, ",{}", CsvCell(&format!("{column}:q{probability}")))
             })?;
         }
         for (row, (&time, &count)) in self.times.iter().zip(&self.counts).enumerate() {
@@ -146,7 +146,7 @@ impl Summary {
         })
     }
 
-    /// `samples` go time by time, as far as the run came.
+    /// Adds a run. `samples` has a row for each output time that the run reached.
     pub(super) fn add(&mut self, result: &RunResult, samples: &[f64], rows: usize) {
         self.failures += u64::from(matches!(result.ending, Ending::Failed(_)));
         self.counts.iter_mut().take(rows).for_each(|count| *count += 1);
@@ -162,7 +162,7 @@ impl Summary {
         self.tallies.iter_mut().zip(&other.tallies).for_each(|(tally, other)| tally.merge(other));
     }
 
-    pub(super) fn is_sound(&self) -> bool {
+    pub(super) fn is_consistent(&self) -> bool {
         self.counts.len() == self.times.len()
             && Some(self.tallies.len()) == self.times.len().checked_mul(self.columns.len())
     }
@@ -199,9 +199,9 @@ fn check_probabilities(probabilities: &[f64]) -> Result<()> {
 }
 
 /// A CSV cell that stays one cell of text, also in a spreadsheet.
-struct Text<'a>(&'a str);
+struct CsvCell<'a>(&'a str);
 
-impl std::fmt::Display for Text<'_> {
+impl std::fmt::Display for CsvCell<'_> {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         let text = self.0.split(char::is_control).map(str::trim).collect::<Vec<_>>().join(" ");
         let text = if text.trim_start().starts_with(['=', '+', '-', '@']) {
@@ -225,12 +225,12 @@ pub(super) fn write_runs_csv(
 ) -> Result<()> {
     let mut out = BufWriter::new(writer);
     write!(out, "Run,Status")?;
-    varied.iter().try_for_each(|name| write!(out, ",{}", Text(name)))?;
+    varied.iter().try_for_each(|name| write!(out, ",{}", CsvCell(name)))?;
     write!(out, ",Time")?;
     for column in columns {
         ["last", "min", "max"]
             .iter()
-            .try_for_each(|figure| write!(out, ",{}", Text(&format!("{column}:{figure}"))))?;
+            .try_for_each(|figure| write!(out, ",{}", CsvCell(&format!("{column}:{figure}"))))?;
     }
     writeln!(out, ",Message")?;
     for result in runs {
@@ -251,7 +251,7 @@ pub(super) fn write_runs_csv(
                 None => write!(out, ",")?,
             }
         }
-        writeln!(out, ",{}", Text(message))?;
+        writeln!(out, ",{}", CsvCell(message))?;
     }
     Ok(out.flush()?)
 }

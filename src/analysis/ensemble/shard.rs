@@ -1,20 +1,24 @@
 //! One part of an ensemble, kept in a folder as it runs.
 //!
 //! `shard-I-of-N.runs` gets a sealed record for each run. `shard-I-of-N.state` is replaced now and
-//! then, and says how much of the other counts.
+//! then, and says how many of those records are valid.
 
 use std::fs::{File, TryLockError};
 use std::io::{BufWriter, Seek, SeekFrom, Write};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
 
-use super::{Case, Ensemble, Summary, Values};
+use super::results::Summary;
+use super::study::{Case, Ensemble};
+use super::values::Values;
+use crate::archive::StoredError;
 use crate::archive::file::{self, Format};
 use crate::engine::{Engine, Flow, Outcome};
-use crate::error::{Error, ErrorKind, Result};
+use crate::error::{Error, Result};
 
 pub(super) const STATE: Format =
     Format { mark: b"simobject:shard\n", version: 1, noun: "shard of an ensemble" };
@@ -66,7 +70,7 @@ pub(super) struct Study {
     pub end_time: f64,
 }
 
-/// A field may be added, with a default, but none may change.
+/// The contents of a shard's state file. A field may be added, with a default, but none may change.
 #[derive(Serialize, Deserialize)]
 pub(super) struct State {
     pub study: Study,
@@ -80,10 +84,10 @@ pub(super) struct State {
 impl State {
     pub fn load(path: &Path) -> Result<Self> {
         let state: Self = STATE.load(path)?;
-        let is_sound = state.summary.is_sound()
+        let is_consistent = state.summary.is_consistent()
             && Shard::new(state.shard.number, state.shard.count).ok() == Some(state.shard)
             && state.done <= state.total();
-        if is_sound {
+        if is_consistent {
             Ok(state)
         } else {
             Err(STATE.damaged("is corrupt").within(format!("cannot read `{}`", path.display())))
@@ -113,14 +117,15 @@ impl State {
             (own != theirs, "another model, other settings or another version"),
             (self.shard.count != other.shard.count, "another number of shards"),
         ];
-        differences.iter().find(|(differs, _)| *differs).map_or(Ok(()), |(_, what)| {
-            let message = format!("`{}` is of another study: it has {what}", path.display());
-            Err(Error::new(ErrorKind::Stored, message)
-                .with_help("give each study a folder of its own"))
-        })
+        match differences.into_iter().find(|(differs, _)| *differs) {
+            Some((_, difference)) => {
+                Err(StoredError::OtherStudy { path: path.to_owned(), difference }.into())
+            }
+            None => Ok(()),
+        }
     }
 
-    /// The records must be on the disk before the state that counts them.
+    /// Saves the state. The records go to the disk first, because the state counts them.
     fn save(&self, folder: &Path, records: &mut BufWriter<File>) -> Result<()> {
         records.flush()?;
         records.get_ref().sync_data()?;
@@ -143,7 +148,8 @@ impl Ensemble {
         build: impl Fn(&Case) -> Result<Engine> + Sync,
         progress: impl Fn(u64) -> Flow + Sync,
     ) -> Result<Outcome> {
-        let (folder, (plan, summary)) = (folder.as_ref(), self.plan(&build)?);
+        let folder = folder.as_ref();
+        let (plan, summary) = self.plan(&build)?;
         let Self { label, names, axes, seed, end_time, .. } = self.clone();
         let study = Study {
             label,
@@ -156,20 +162,21 @@ impl Ensemble {
         };
         let (mut state, mut records) =
             open(folder, State { study, shard, done: 0, length: 0, summary })?;
-        let (runs, done) =
-            (shard.runs(state.study.run_count), std::sync::atomic::AtomicU64::new(state.done));
-        let (mut next_save, order) = (Instant::now(), std::sync::atomic::Ordering::Relaxed);
+        let runs = shard.runs(state.study.run_count);
+        let done = AtomicU64::new(state.done);
+        let mut next_save = Instant::now();
         let result = self.execute(
             &plan,
             runs.start + state.done..runs.end,
             &build,
-            &|| progress(done.load(order)),
+            &|| progress(done.load(Ordering::Relaxed)),
             &mut |finished| {
                 let record = RUN.seal(&finished.result)?;
                 records.write_all(&record)?;
                 state.summary.add(&finished.result, &finished.samples, finished.rows);
-                (state.done, state.length) = (state.done + 1, state.length + record.len() as u64);
-                done.store(state.done, order);
+                state.done += 1;
+                state.length += record.len() as u64;
+                done.store(state.done, Ordering::Relaxed);
                 let now = Instant::now();
                 if now >= next_save {
                     state.save(folder, &mut records)?;
@@ -186,7 +193,24 @@ impl Ensemble {
     }
 }
 
-/// The state to go on from, and the records, locked and cut to what that counts.
+pub(super) fn state_files(folder: &Path) -> Result<Vec<PathBuf>> {
+    let entries = std::fs::read_dir(folder).and_then(|entries| {
+        entries.map(|entry| Ok(entry?.path())).collect::<std::io::Result<Vec<_>>>()
+    });
+    let mut paths = entries.map_err(|error| {
+        Error::from(error).within(format!("cannot read the folder `{}`", folder.display()))
+    })?;
+    paths.retain(|path| {
+        path.file_name()
+            .and_then(|name| name.to_str())
+            .is_some_and(|name| name.starts_with("shard-") && name.ends_with(".state"))
+    });
+    paths.sort();
+    Ok(paths)
+}
+
+/// Gives the state to go on from, and the file of records, locked and cut to the length that the
+/// state counts.
 fn open(folder: &Path, fresh: State) -> Result<(State, BufWriter<File>)> {
     let (path, records_path) =
         (fresh.shard.path(folder, "state"), fresh.shard.path(folder, "runs"));
@@ -194,7 +218,7 @@ fn open(folder: &Path, fresh: State) -> Result<(State, BufWriter<File>)> {
         Error::from(error).within(format!("cannot write `{}`", records_path.display()))
     };
     std::fs::create_dir_all(folder).map_err(about)?;
-    if let Some(other) = super::stored::state_files(folder)?.first() {
+    if let Some(other) = state_files(folder)?.first() {
         fresh.check_same(&State::load(other)?, other)?;
     }
     let mut records = File::options()
@@ -214,9 +238,7 @@ fn open(folder: &Path, fresh: State) -> Result<(State, BufWriter<File>)> {
     saved.iter().try_for_each(|saved| fresh.check_same(saved, &path))?;
     let state = saved.filter(|saved| saved.shard == fresh.shard).unwrap_or(fresh);
     if records.metadata().map_err(about)?.len() < state.length {
-        let message = format!("`{}` is truncated", records_path.display());
-        return Err(Error::new(ErrorKind::Stored, message)
-            .with_help("remove this shard's two files, and run it again"));
+        return Err(StoredError::RecordsTruncated { path: records_path }.into());
     }
     records.set_len(state.length).and_then(|()| records.seek(SeekFrom::End(0))).map_err(about)?;
     Ok((state, BufWriter::new(records)))

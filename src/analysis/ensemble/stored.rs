@@ -5,9 +5,10 @@ use std::fs::File;
 use std::io::{BufReader, Write};
 use std::path::{Path, PathBuf};
 
-use super::shard::{RUN, State};
-use super::{RunResult, Shard, Summary};
-use crate::error::{Error, ErrorKind, Result, list_of};
+use super::results::{RunResult, Summary};
+use super::shard::{RUN, Shard, State, state_files};
+use crate::archive::StoredError;
+use crate::error::{Error, Result};
 
 /// An ensemble that [`Ensemble::run_shard`](super::Ensemble::run_shard) has completed in a folder.
 #[derive(Debug)]
@@ -18,36 +19,17 @@ pub struct StoredEnsemble {
     records: Vec<(PathBuf, u64)>,
 }
 
-pub(super) fn state_files(folder: &Path) -> Result<Vec<PathBuf>> {
-    let entries = std::fs::read_dir(folder).and_then(|entries| {
-        entries.map(|entry| Ok(entry?.path())).collect::<std::io::Result<Vec<_>>>()
-    });
-    let mut paths = entries.map_err(|error| {
-        Error::from(error).within(format!("cannot read the folder `{}`", folder.display()))
-    })?;
-    paths.retain(|path| {
-        path.file_name()
-            .and_then(|name| name.to_str())
-            .is_some_and(|name| name.starts_with("shard-") && name.ends_with(".state"))
-    });
-    paths.sort();
-    Ok(paths)
-}
-
 impl StoredEnsemble {
     /// Merges the shards. It is an error if any is missing, unfinished, or of another study.
     pub fn open(folder: impl AsRef<Path>) -> Result<Self> {
-        let (folder, mut merged, mut shards) = (folder.as_ref(), None::<State>, BTreeMap::new());
+        let folder = folder.as_ref();
+        let mut merged: Option<State> = None;
+        let mut shards = BTreeMap::new();
         for path in state_files(folder)? {
             let state = State::load(&path)?;
             merged.iter().try_for_each(|merged| merged.check_same(&state, &path))?;
             if shards.insert(state.shard.number, (state.done, state.total())).is_some() {
-                let message = format!(
-                    "`{}` is a second copy of shard {}",
-                    path.display(),
-                    state.shard.number
-                );
-                return Err(Error::new(ErrorKind::Stored, message).with_help("remove one"));
+                return Err(StoredError::DuplicateShard { path, number: state.shard.number }.into());
             }
             match &mut merged {
                 Some(merged) => merged.summary.merge(&state.summary),
@@ -55,10 +37,7 @@ impl StoredEnsemble {
             }
         }
         let Some(State { study, shard: Shard { count, .. }, summary, .. }) = merged else {
-            return Err(Error::new(
-                ErrorKind::Stored,
-                format!("`{}` holds no shard of an ensemble", folder.display()),
-            ));
+            return Err(StoredError::NoShards { folder: folder.to_owned() }.into());
         };
         let problem = |number| match shards.get(&number) {
             None => Some(format!("{number}/{count} is missing")),
@@ -68,13 +47,9 @@ impl StoredEnsemble {
         };
         let problems: Vec<String> = (1..=count).filter_map(problem).collect();
         if !problems.is_empty() {
-            let message = format!(
-                "the shards in `{}` are not complete: {}",
-                folder.display(),
-                list_of(problems.iter())
+            return Err(
+                StoredError::IncompleteShards { folder: folder.to_owned(), problems }.into()
             );
-            return Err(Error::new(ErrorKind::Stored, message)
-                .with_help("run those shards again: each goes on where it stopped"));
         }
         let records = shards
             .iter()
@@ -104,9 +79,7 @@ impl StoredEnsemble {
                 result.map_err(|error| error.within(format!("cannot read `{}`", path.display())))
             })
         });
-        all.scan(true, |is_sound, result| {
-            std::mem::replace(is_sound, result.is_ok()).then_some(result)
-        })
+        all.scan(true, |is_ok, result| std::mem::replace(is_ok, result.is_ok()).then_some(result))
     }
 
     /// Writes a row for each run: `Run`, `Status`, the varied values, `Time`, each column's `:last`,

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 /// Up to this many distinct values, quantiles are exact.
-const MOST_BINS: usize = 256;
+const MAX_BINS: usize = 256;
 /// Squares of larger values could overflow a sum.
 const LARGEST: f64 = 1e140;
 
@@ -37,20 +37,20 @@ impl ExactSum {
             let next = sum + term;
             (lost, sum) = (term - (next - sum), next);
         }
-        // What is left tips a tie.
+        // The remaining terms break a tie in rounding.
         let tipped = sum + 2.0 * lost;
         let tips = terms.next().is_some_and(|term| (*term > 0.0) == (lost > 0.0))
             && tipped - sum == 2.0 * lost;
         if tips { tipped } else { sum }
     }
 
-    /// Terms that depend on the sum alone.
+    /// Gives terms that depend only on the value of the sum, and not on how it was formed.
     fn canonical(&self) -> impl Iterator<Item = f64> + use<> {
         let mut rest = self.clone();
         let next = move || {
             Some(rest.rounded()).filter(|term| term.is_normal()).inspect(|term| rest.add(-term))
         };
-        // No more can fit in the range of exponents.
+        // No more than 40 such terms fit in the range of exponents.
         std::iter::from_fn(next).take(40)
     }
 }
@@ -59,20 +59,21 @@ impl ExactSum {
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 struct Bin(f64, f64, u64);
 
-/// It is part of the format of stored ensembles.
+/// The exact sums and the histogram of one scalar. Its fields are part of the stored format.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(super) struct Tally {
     sum: ExactSum,
     squares: ExactSum,
-    /// Values that are left out of the sums, which then mean nothing.
-    wild: u64,
+    /// The number of values too large to add. With any, the sums mean nothing.
+    #[serde(rename = "wild")]
+    overflows: u64,
     /// Values share a bin when their bits differ in only this many last places: the fewest that
     /// keep the bins within their limit.
     shift: u32,
     bins: Vec<Bin>,
 }
 
-/// Bits that sort as the numbers do.
+/// Gives bits that sort as the numbers do.
 fn key(value: f64, shift: u32) -> u64 {
     let bits = value.to_bits();
     (if value.is_sign_negative() { !bits } else { bits | 1 << 63 }) >> shift.min(63)
@@ -90,9 +91,9 @@ impl Tally {
             self.sum.add(value);
             self.squares.add_product(value, value);
         } else {
-            self.wild += 1;
+            self.overflows += 1;
         }
-        // Adding zero makes the two zeros one.
+        // Adding zero turns -0 into 0, so that both share a bin.
         if !value.is_nan() {
             self.insert(Bin(value + 0.0, value + 0.0, 1));
         }
@@ -101,16 +102,16 @@ impl Tally {
     pub fn merge(&mut self, other: &Self) {
         other.sum.0.iter().for_each(|&term| self.sum.add(term));
         other.squares.0.iter().for_each(|&term| self.squares.add(term));
-        self.wild = self.wild.saturating_add(other.wild);
+        self.overflows = self.overflows.saturating_add(other.overflows);
         self.coarsen(self.shift.max(other.shift));
         other.bins.iter().for_each(|&bin| self.insert(bin));
     }
 
     pub fn mean(&self, count: u64) -> f64 {
-        if self.wild > 0 { f64::NAN } else { self.sum.rounded() / count as f64 }
+        if self.overflows > 0 { f64::NAN } else { self.sum.rounded() / count as f64 }
     }
 
-    /// That of a sample, from Σ(x − mean)² without cancellation.
+    /// Gives the sample standard deviation, from Σ(x − mean)² without cancellation.
     pub fn deviation(&self, count: u64) -> f64 {
         let (mean, count) = (self.mean(count), count as f64);
         if mean.is_nan() || count < 2.0 {
@@ -125,7 +126,7 @@ impl Tally {
         ((spread.rounded() - excess.rounded().powi(2) / count).max(0.0) / (count - 1.0)).sqrt()
     }
 
-    /// Linear between the values of the two nearest ranks, which lie evenly within a bin.
+    /// Interpolates between the two nearest ranks. Ranks lie evenly within a bin.
     pub fn quantile(&self, probability: f64) -> f64 {
         let count: f64 = self.bins.iter().map(|bin| bin.2 as f64).sum();
         let between = |low: f64, high: f64, part: f64| {
@@ -153,11 +154,11 @@ impl Tally {
             Ok(place) => self.bins[place].absorb(bin),
             Err(place) => {
                 // Doubling past the limit would waste half the memory of a large study.
-                self.bins.reserve_exact(usize::from(self.bins.len() == MOST_BINS));
+                self.bins.reserve_exact(usize::from(self.bins.len() == MAX_BINS));
                 self.bins.insert(place, bin);
             }
         }
-        while self.bins.len() > MOST_BINS && self.shift < 63 {
+        while self.bins.len() > MAX_BINS && self.shift < 63 {
             self.coarsen(self.shift + 1);
         }
     }

@@ -6,8 +6,8 @@ use crate::error::{Error, Result};
 use crate::linalg::Progression;
 use crate::random::Stream;
 
-/// More points on one axis are surely a slip.
-const MOST_POINTS: f64 = 1e7;
+/// An axis with more points than this is taken for a typing error.
+const MAX_POINTS: f64 = 1e7;
 
 /// The values of one varied quantity: points of a grid, or a distribution that each run draws from.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -56,7 +56,7 @@ impl Values {
 
     /// The number of grid points, which for a distribution is 1.
     pub(super) fn points(&self, name: &str) -> Result<u64> {
-        let sound =
+        let valid =
             |a: f64, b: f64, holds: bool| (a.is_finite() && b.is_finite() && holds).then_some(1.0);
         let (points, need) = match self.0 {
             Kind::List(ref values) => (
@@ -68,23 +68,23 @@ impl Values {
                 "a step that leads from its start to its end",
             ),
             Kind::Uniform(low, high) => {
-                (sound(low, high - low, low <= high), "finite limits, the lower first")
+                (valid(low, high - low, low <= high), "finite limits, the lower first")
             }
             Kind::LogUniform(low, high) => {
-                (sound(low, high, 0.0 < low && low <= high), "positive limits, the lower first")
+                (valid(low, high, 0.0 < low && low <= high), "positive limits, the lower first")
             }
             Kind::Normal(mean, deviation) => (
-                sound(mean, deviation, deviation >= 0.0),
+                valid(mean, deviation, deviation >= 0.0),
                 "a finite mean and a deviation from 0 up",
             ),
             Kind::LogNormal(median, deviation) => (
-                sound(median, deviation, median > 0.0 && deviation >= 0.0),
+                valid(median, deviation, median > 0.0 && deviation >= 0.0),
                 "a positive median and a deviation from 0 up",
             ),
         };
         match points {
-            Some(points @ 1.0..=MOST_POINTS) => Ok(points as u64),
-            Some(points) if points > MOST_POINTS && points.is_finite() => {
+            Some(points @ 1.0..=MAX_POINTS) => Ok(points as u64),
+            Some(points) if points > MAX_POINTS && points.is_finite() => {
                 Err(Error::setting(name, "passes the limit of 10 million points"))
             }
             _ => Err(Error::setting(name, format!("needs {need}"))),

@@ -4,9 +4,10 @@ use std::fs::File;
 use std::io::{BufRead, BufReader, Seek, SeekFrom};
 use std::path::Path;
 
-use super::Csv;
+use super::writer::Csv;
+use crate::archive::StoredError;
 use crate::engine::{Checkpoint, OutputTimes};
-use crate::error::{Error, ErrorKind, Number, Result};
+use crate::error::{Error, Result};
 
 impl Csv<File> {
     /// Goes on with the file of the run that saved `checkpoint`, which was sampled at `times`. If
@@ -26,24 +27,27 @@ impl Csv<File> {
                 Error::from(error).within(format!("cannot open {destination}"))
             })?);
         let (through, times) = (checkpoint.sampled_through(), times.clone());
-        csv.reopen = Some(Box::new(move |file, header| cut(file, header, through, &times)));
+        csv.reopen =
+            Some(Box::new(move |file, header| truncate_rows(file, header, through, &times)));
         csv.destination = destination;
         Ok(csv)
     }
 }
 
-/// Keeps the whole rows up to the time `through`. False if the file is empty.
-fn cut(file: &mut File, header: &[u8], through: f64, times: &OutputTimes) -> Result<bool> {
+/// Keeps the whole rows up to the time `through`. It gives false if the file is empty.
+fn truncate_rows(
+    file: &mut File,
+    header: &[u8],
+    through: f64,
+    times: &OutputTimes,
+) -> Result<bool> {
     if file.metadata()?.len() == 0 {
         return Ok(false);
     }
-    let refuse = |problem: String| {
-        Err(Error::new(ErrorKind::Stored, problem).with_help("name another output file"))
-    };
     let (mut reader, mut line) = (BufReader::new(&mut *file), Vec::new());
     reader.read_until(b'\n', &mut line)?;
     if line != header {
-        return refuse("it has other columns".to_owned());
+        return Err(StoredError::CsvColumns.into());
     }
     let (mut length, mut last) = (header.len() as u64, None);
     loop {
@@ -57,15 +61,12 @@ fn cut(file: &mut File, header: &[u8], through: f64, times: &OutputTimes) -> Res
                 (length, last) = (length + line.len() as u64, Some(time))
             }
             Some(_) => break,
-            None => return refuse("a row of it does not start with a time".to_owned()),
+            None => return Err(StoredError::CsvRow.into()),
         }
     }
     let missing = last.and_then(|last| times.first_after(last)).filter(|&next| next <= through);
     if let Some(missing) = missing {
-        return refuse(format!(
-            "it ends before the checkpoint, without the row for t = {}",
-            Number(missing)
-        ));
+        return Err(StoredError::CsvTooShort { missing }.into());
     }
     file.set_len(length)?;
     file.seek(SeekFrom::End(0))?;

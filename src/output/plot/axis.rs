@@ -22,7 +22,7 @@ impl Axis {
         Self { low: (low - margin).max(f64::MIN), high: (high + margin).min(f64::MAX) }
     }
 
-    /// How far along it a value is, from 0 to 1.
+    /// Gives how far along the axis a value is, from 0 to 1.
     pub fn part(self, value: f64) -> f64 {
         (value / 2.0 - self.low / 2.0) / self.half_range()
     }
@@ -49,7 +49,7 @@ impl Axis {
         counts.map(|count| count as f64 * step).map(|value| (value, label(value))).collect()
     }
 
-    /// The whole range can overflow.
+    /// Gives half of the range, because the whole range can overflow.
     fn half_range(self) -> f64 {
         self.high / 2.0 - self.low / 2.0
     }

@@ -1,11 +1,14 @@
 //! Lays a plot out and draws it.
 
+use std::path::Path;
+
 use plotters::coord::Shift;
 use plotters::prelude::*;
 use plotters::style::text_anchor::{HPos, Pos, VPos};
 
 use super::axis::Axis;
-use super::{Panel, Plot, Series};
+use super::figure::{Panel, Plot, Series};
+use crate::error::{Error, ErrorKind, Result};
 
 type Area<'a> = DrawingArea<SVGBackend<'a>, Shift>;
 type Drawn<T = ()> = Result<T, DrawingAreaErrorKind<std::io::Error>>;
@@ -17,7 +20,7 @@ const PANEL_HEIGHT: i32 = 220 * PIXEL;
 const TOP: i32 = 36 * PIXEL;
 const BOTTOM: i32 = 26 * PIXEL;
 const RIGHT: i32 = 28 * PIXEL;
-/// About the width of a character of a label.
+/// A character of a label is about this wide.
 const CHARACTER: i32 = 7 * PIXEL;
 
 const INK: RGBColor = RGBColor(30, 37, 48);
@@ -32,7 +35,23 @@ const COLOURS: [RGBColor; 6] = [
     RGBColor(16, 150, 168),
 ];
 
-pub(super) fn svg(plot: &Plot) -> Drawn<String> {
+impl Plot {
+    /// The text of an SVG file.
+    pub fn to_svg(&self) -> Result<String> {
+        svg(self).map_err(|error| {
+            Error::new(ErrorKind::Io, format!("cannot draw the plot: {error}")).with_source(error)
+        })
+    }
+
+    /// Creates or overwrites an SVG file.
+    pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
+        std::fs::write(&path, self.to_svg()?).map_err(|error| {
+            Error::from(error).within(format!("cannot write `{}`", path.as_ref().display()))
+        })
+    }
+}
+
+fn svg(plot: &Plot) -> Drawn<String> {
     let (columns, panel_width) = match plot.panels.len() {
         0..=4 => (1, 900 * PIXEL),
         5..=12 => (2, 600 * PIXEL),
@@ -224,7 +243,7 @@ fn write(area: &Area, text: &str, at: Point, size: i32, colour: RGBColor, side: 
     area.draw_text(text, &font.color(&colour).pos(Pos::new(side, VPos::Center)), at)
 }
 
-/// At most `most` characters, and none that XML forbids. Plotters escapes the rest.
+/// Keeps at most `most` characters, and none that XML forbids. Plotters escapes the rest.
 fn shortened(text: &str, most: i32) -> String {
     let is_allowed = |it: &char| !it.is_control() && !matches!(it, '\u{fffe}' | '\u{ffff}');
     let mut characters = text.chars().filter(is_allowed);

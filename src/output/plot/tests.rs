@@ -1,7 +1,9 @@
-use super::*;
+use super::figure::{Panel, Plot};
 use crate::engine::{Engine, OutputTimes};
+use crate::error::{ErrorKind, Result};
 use crate::library::Clock;
 use crate::model::Model;
+use crate::output::Recording;
 
 fn svg_of(values: &[f64]) -> String {
     let times: Vec<f64> = (0..values.len()).map(|index| index as f64).collect();

@@ -50,7 +50,7 @@ impl Capture {
             return self.latest.tracks.clear();
         };
 
-        // A change of unit spoils every guess of the coder, so it waits until it is well overdue.
+        // A change of unit spoils the coder's predictions, so the unit changes with hysteresis.
         let ideal = ideal_exponent(scene, bounds);
         let exponent = self.exponent.filter(|now| (-4..=1).contains(&(now - ideal)));
         let exponent = *self.exponent.insert(exponent.unwrap_or(ideal));
@@ -72,7 +72,7 @@ impl Capture {
     }
 }
 
-/// A unit that is unseen beside both the whole scene and its thinnest solid, wherever they are.
+/// Chooses a unit too small to see beside both the whole scene and its thinnest solid.
 fn ideal_exponent(scene: &Scene, bounds: Option<(Vector3<f64>, Vector3<f64>)>) -> i32 {
     let (low, high) = bounds.unwrap_or_default();
     let extent = Some((high - low).max()).filter(|&extent| extent > 0.0).unwrap_or(1.0);
@@ -90,7 +90,7 @@ fn has_points(shape: &Shape) -> bool {
 
 fn put_shape(shape: &Shape, unit: f64, places: &mut Places, tracks: &mut Refill) {
     let (mut size, position) = (shape.size(), shape.position());
-    // A round rod is told by its ends, which it often shares with its neighbours.
+    // A round rod is stored as its ends, which it often shares with its neighbours.
     let is_rod = matches!(shape.kind(), ShapeKind::Cylinder | ShapeKind::Arrow) && size.x == size.y;
     let is_rod = is_rod && size.z >= size.x;
     let half = shape.orientation() * Vector3::z() * (0.5 * size.z);
@@ -128,7 +128,7 @@ fn colour_code(colour: Colour) -> i64 {
     u32::from_be_bytes(colour.to_rgba()).into()
 }
 
-/// The positions in a frame so far. A knot of a net is told once, not for each rod that meets it.
+/// The positions in a frame so far. A knot of a net is stored once, not for each rod that meets it.
 #[derive(Debug, Default)]
 struct Places {
     first_use: HashMap<[i64; 3], i64>,
@@ -141,7 +141,7 @@ impl Places {
         self.count = 0;
     }
 
-    /// Writes how many places back the same one is and three zeros, or a zero and the place.
+    /// Writes a back reference and three zeros for a known position, or a zero and a new position.
     fn put(&mut self, place: Vector3<f64>, unit: f64, track: &mut Vec<i64>) {
         let place = <[f64; 3]>::from(place).map(|length| round(length / unit));
         let back = self.count - *self.first_use.entry(place).or_insert(self.count);

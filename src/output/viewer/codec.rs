@@ -1,13 +1,13 @@
-//! Codes tracks of integers by how far each misses a straight line through its last two values.
+//! Codes tracks of integers as residuals of a linear prediction from the last two values.
 //!
-//! The misses are written in half bytes: three bits of the number, lowest first, and one that says
+//! The residuals are written in nibbles: three bits of the number, lowest first, and one that says
 //! more follow. A zero is followed by the count of further zeros, so what stands still or moves
 //! steadily costs next to nothing. `web/codec.js` reads this.
 
 /// Lists of integers, each of which means the same thing from frame to frame.
 pub(super) type Tracks = Vec<Vec<i64>>;
 
-/// The miss of a value up to this size is exact in JavaScript's numbers.
+/// The residual of a value up to this size is exact in JavaScript's numbers.
 pub(super) const LARGEST: i64 = 1 << 49;
 
 /// What coder and decoder both remember. A new one starts a key frame.
@@ -50,7 +50,7 @@ impl History {
     }
 }
 
-/// Moves a track on by a frame. `settle` turns an index and its guess into the true value.
+/// Moves a track on by a frame. `settle` turns an index and its prediction into the true value.
 fn step(
     values: &mut Vec<i64>,
     rates: &mut Vec<i64>,

@@ -18,7 +18,7 @@ pub(super) struct Frame {
 }
 
 impl Frame {
-    /// What it takes in memory, which is a little more than it takes written.
+    /// Gives its size in memory, which is a little more than its written size.
     pub fn size(&self) -> usize {
         size_of::<Self>() + size_of_val(&*self.signals) + self.code.len()
     }

@@ -6,7 +6,7 @@ use super::frame::{Coder, Frame};
 use super::page::{Heading, page};
 use crate::scene::Scene;
 
-/// Base64 makes these bytes 28 MB.
+/// The limit on the frames, in bytes. Base64 makes them 28 MB.
 const BUDGET: usize = 21_000_000;
 
 #[derive(Debug)]
@@ -46,7 +46,7 @@ impl Recorder {
         }
     }
 
-    /// The page of the run so far. It ends with the latest frame, however thin the rest.
+    /// The page of the run so far. It ends with the latest frame, however many others were dropped.
     pub fn page(&self, heading: &Heading) -> String {
         let mut data = heading.to_bytes(false);
         self.frames.iter().for_each(|frame| frame.write(&mut data));

@@ -3,7 +3,7 @@
 use super::page::Heading;
 use crate::engine::{Sample, Signals};
 use crate::error::Result;
-use crate::output::{Columns, default_plots};
+use crate::output::columns::{Columns, default_plots};
 use crate::scene::Scene;
 
 #[derive(Debug)]

@@ -8,7 +8,7 @@ use super::recorder::Recorder;
 use super::subject::Subject;
 use crate::engine::{Flow, Observer, Sample, Signals};
 use crate::error::{Error, Result};
-use crate::output::Columns;
+use crate::output::columns::Columns;
 
 /// Records a run as one HTML page that needs no network: the scene in 3-D, the HUD and plots.
 ///
@@ -38,7 +38,7 @@ use crate::output::Columns;
 /// ```
 #[derive(Debug)]
 pub struct View {
-    /// Gone once the page is written.
+    /// The file is `None` once the page is written.
     file: Option<File>,
     destination: String,
     subject: Subject,

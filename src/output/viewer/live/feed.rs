@@ -26,7 +26,7 @@ pub(super) struct State {
     pub page: Option<Arc<str>>,
     pub status: Status,
     pub size: usize,
-    /// They start with a key frame.
+    /// The frames that are kept. The first is a key frame.
     frames: VecDeque<Arc<Frame>>,
     /// How many frames went before the first that is kept.
     dropped: u64,

@@ -14,7 +14,7 @@ use super::page::page;
 use super::subject::Subject;
 use crate::engine::{Flow, Observer, Sample, Signals};
 use crate::error::Result;
-use crate::output::Columns;
+use crate::output::columns::Columns;
 use crate::scene::Scene;
 use feed::{Feed, Status};
 use server::Server;

@@ -1,14 +1,7 @@
-//! Plots of plain series against time, as SVG.
+//! What a plot shows: panels of series against time.
 
-mod axis;
-mod draw;
-#[cfg(test)]
-mod tests;
-
-use std::path::Path;
-
-use super::Recording;
 use crate::error::{Error, ErrorKind, Number, Result};
+use crate::output::recording::Recording;
 
 /// Panels that share a time axis.
 ///
@@ -26,8 +19,8 @@ use crate::error::{Error, ErrorKind, Number, Result};
 /// ```
 #[derive(Clone, Debug, Default)]
 pub struct Plot {
-    title: String,
-    panels: Vec<Panel>,
+    pub(super) title: String,
+    pub(super) panels: Vec<Panel>,
 }
 
 impl Plot {
@@ -61,35 +54,22 @@ impl Plot {
         self.panels.push(panel);
         self
     }
-
-    /// The text of an SVG file.
-    pub fn to_svg(&self) -> Result<String> {
-        draw::svg(self)
-            .map_err(|error| Error::new(ErrorKind::Io, format!("cannot draw the plot: {error}")))
-    }
-
-    /// Creates or overwrites an SVG file.
-    pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
-        std::fs::write(&path, self.to_svg()?).map_err(|error| {
-            Error::from(error).within(format!("cannot write `{}`", path.as_ref().display()))
-        })
-    }
 }
 
 /// Lines and bands that share a vertical axis.
 #[derive(Clone, Debug)]
 pub struct Panel {
-    title: String,
-    series: Vec<Series>,
+    pub(super) title: String,
+    pub(super) series: Vec<Series>,
 }
 
 #[derive(Clone, Debug)]
-struct Series {
-    label: String,
-    times: Vec<f64>,
-    centre: Vec<f64>,
+pub(super) struct Series {
+    pub(super) label: String,
+    pub(super) times: Vec<f64>,
+    pub(super) centre: Vec<f64>,
     /// The lower and upper edges.
-    band: Option<[Vec<f64>; 2]>,
+    pub(super) band: Option<[Vec<f64>; 2]>,
 }
 
 impl Panel {
@@ -125,7 +105,7 @@ impl Panel {
 }
 
 impl Series {
-    fn curves(&self) -> impl Iterator<Item = &Vec<f64>> {
+    pub fn curves(&self) -> impl Iterator<Item = &Vec<f64>> {
         self.band.iter().flatten().chain([&self.centre])
     }
 

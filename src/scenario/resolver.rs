@@ -4,14 +4,14 @@ use std::borrow::Cow;
 use std::cell::Cell;
 use std::collections::HashMap;
 
-use super::Scenario;
+use super::definition::Scenario;
 use super::document::Item;
+use super::error::{MAX_DEPTH, ScenarioError, Unknown};
 use super::xml::{Attribute, Element};
-use crate::error::{Error, ErrorKind, Result};
+use crate::error::{Error, Result};
 
 /// Variables that use one another can make a small file expand without bound.
-const MOST_EXPANSION: usize = 256 << 20;
-const DEEPEST_USE: usize = 64;
+const MAX_EXPANSION: usize = 256 << 20;
 
 /// An attribute with its final text.
 #[derive(Clone, Debug)]
@@ -22,49 +22,46 @@ pub(super) struct Field<'a> {
     pub text_at: usize,
 }
 
-/// A scenario whose variables are known.
-pub(super) struct Reading<'a> {
+/// Reads a scenario's attributes, with its variables substituted.
+pub(super) struct Resolver<'a> {
     pub scenario: &'a Scenario,
     variables: HashMap<Cow<'a, str>, Cow<'a, str>>,
     expansion: Cell<usize>,
 }
 
 impl Scenario {
-    pub(super) fn reading(&self) -> Result<Reading<'_>> {
-        let mut reading =
-            Reading { scenario: self, variables: HashMap::new(), expansion: Cell::new(0) };
+    pub(super) fn resolver(&self) -> Result<Resolver<'_>> {
+        let mut resolver =
+            Resolver { scenario: self, variables: HashMap::new(), expansion: Cell::new(0) };
         for element in self.document.elements(Item::Variable) {
             let mut fields: Vec<Field> =
                 self.document.attributes(element).iter().map(|raw| self.literal(raw)).collect();
             let [name, value] =
-                ["Name", "Value"].map(|key| reading.require(element, &mut fields, key));
+                ["Name", "Value"].map(|key| resolver.require(element, &mut fields, key));
             let (name, value) = (name?, value?);
-            reading.refuse_rest(element, &fields, &["Name", "Value"])?;
+            resolver.refuse_rest(element, &fields, &["Name", "Value"])?;
             if name.text.is_empty() || !name.text.chars().all(is_name_character) {
-                let error = Error::new(
-                    ErrorKind::InvalidName,
-                    format!("`{}` cannot name a variable", name.text),
-                );
                 return Err(
-                    reading.at(name.text_at, error.with_help("use letters, digits and `_`"))
+                    resolver.at(name.text_at, ScenarioError::VariableName(name.text.into()))
                 );
             }
             let value = self
                 .variable_overrides
                 .get(&*name.text)
                 .map_or(value.text, |text| Cow::Borrowed(text));
-            if reading.variables.insert(name.text.clone(), value).is_some() {
-                let message = format!("the variable `{}` is defined twice", name.text);
-                return Err(reading.at(name.text_at, Error::new(ErrorKind::DuplicateName, message)));
+            if resolver.variables.insert(name.text.clone(), value).is_some() {
+                return Err(
+                    resolver.at(name.text_at, ScenarioError::VariableTwice(name.text.into()))
+                );
             }
         }
-        Ok(reading)
+        Ok(resolver)
     }
 
     /// The `Name` of every object or variable.
     pub(super) fn names(&self, item: Item) -> Result<Vec<String>> {
-        let reading = self.reading()?;
-        let name = |element| Ok(reading.name_of(element)?.into_owned());
+        let resolver = self.resolver()?;
+        let name = |element| Ok(resolver.name_of(element)?.into_owned());
         self.document.elements(item).map(name).collect()
     }
 
@@ -84,8 +81,8 @@ fn is_name_character(character: char) -> bool {
     character.is_alphanumeric() || character == '_'
 }
 
-impl<'a> Reading<'a> {
-    pub fn at(&self, offset: usize, error: Error) -> Error {
+impl<'a> Resolver<'a> {
+    pub fn at(&self, offset: usize, error: impl Into<Error>) -> Error {
         self.scenario.source.at(offset, error)
     }
 
@@ -115,7 +112,7 @@ impl<'a> Reading<'a> {
         let mut found = fields.extract_if(.., |field| field.name.eq_ignore_ascii_case(name));
         match (found.next(), found.next()) {
             (_, Some(twin)) => {
-                Err(self.scenario.source.syntax(twin.name_at, format!("`{name}` is given twice")))
+                Err(self.at(twin.name_at, ScenarioError::AttributeTwice(name.to_owned())))
             }
             (first, None) => Ok(first),
         }
@@ -129,10 +126,11 @@ impl<'a> Reading<'a> {
     ) -> Result<Field<'a>> {
         let source = &self.scenario.source;
         let missing = || {
-            source.syntax(
-                element.name.start(),
-                format!("`<{}>` needs `{name}`", element.name.text(source)),
-            )
+            let error = ScenarioError::MissingAttribute {
+                element: element.name.text(source).to_owned(),
+                attribute: name.to_owned(),
+            };
+            source.at(element.name.start(), error)
         };
         self.take(fields, name)?.ok_or_else(missing)
     }
@@ -142,15 +140,11 @@ impl<'a> Reading<'a> {
         let is_known =
             |field: &&Field| known.iter().any(|known| known.eq_ignore_ascii_case(field.name));
         let Some(field) = fields.iter().find(|field| !is_known(field)) else { return Ok(()) };
-        let message = format!(
-            "`{}` is not an attribute of `<{}>`",
-            field.name,
-            element.name.text(&self.scenario.source)
-        );
-        Err(self.at(
-            field.name_at,
-            Error::unknown(message, field.name, "its attributes are", known.iter().copied()),
-        ))
+        let error = ScenarioError::UnknownAttribute {
+            element: element.name.text(&self.scenario.source).to_owned(),
+            attribute: Unknown::new(field.name, known),
+        };
+        Err(self.at(field.name_at, error))
     }
 
     pub fn substitute(&self, text: Cow<'a, str>) -> Result<Cow<'a, str>> {
@@ -168,7 +162,7 @@ impl<'a> Reading<'a> {
         Ok(Field { text, ..field })
     }
 
-    /// `using` are the variables being expanded.
+    /// Appends `text` with its variables replaced. `using` holds those that are being expanded.
     fn expand<'s>(
         &'s self,
         text: &'s str,
@@ -177,10 +171,8 @@ impl<'a> Reading<'a> {
     ) -> Result<()> {
         // Charging for each use also bounds the work where the values are empty.
         self.expansion.set(self.expansion.get() + text.len() + 8);
-        if self.expansion.get() > MOST_EXPANSION || using.len() > DEEPEST_USE {
-            let message =
-                format!("variables expand past the limit of 256 MiB or {DEEPEST_USE} levels");
-            return Err(Error::new(ErrorKind::Limit, message));
+        if self.expansion.get() > MAX_EXPANSION || using.len() > MAX_DEPTH {
+            return Err(ScenarioError::ExpansionLimit.into());
         }
         let mut rest = text;
         while let Some((before, after)) = rest.split_once('$') {
@@ -198,9 +190,8 @@ impl<'a> Reading<'a> {
                 .and_then(|inner| inner.split_once('}'))
                 .unwrap_or_else(plain);
             if using.contains(&name) {
-                let message =
-                    format!("the variable `{name}` uses itself: {} → {name}", using.join(" → "));
-                return Err(Error::new(ErrorKind::Syntax, message));
+                let chain = using.join(" → ");
+                return Err(ScenarioError::VariableCycle { name: name.to_owned(), chain }.into());
             }
             using.push(name);
             self.expand(self.variable(name)?, using, out)?;
@@ -214,13 +205,7 @@ impl<'a> Reading<'a> {
         self.variables.get(name).map(|value| &**value).ok_or_else(|| {
             let mut known: Vec<&str> = self.variables.keys().map(|name| &**name).collect();
             known.sort_unstable();
-            let error = Error::unknown(
-                format!("there is no variable `{name}`"),
-                name,
-                "the variables are",
-                known,
-            );
-            if name.is_empty() { error.with_help("write `$$` for a dollar sign") } else { error }
+            ScenarioError::UnknownVariable(Unknown::new(name, known)).into()
         })
     }
 }

@@ -1,0 +1,35 @@
+//! The commands.
+
+use clap::{Parser, Subcommand};
+
+use super::arguments::{RunArguments, ScenarioArguments};
+use super::sweep::{MergeArguments, SweepArguments};
+
+/// Runs and checks simulation scenarios.
+#[derive(Parser)]
+#[command(version)]
+pub(super) struct Arguments {
+    #[command(subcommand)]
+    pub command: Command,
+}
+
+#[derive(Subcommand)]
+pub(super) enum Command {
+    /// Run a scenario and write its CSV
+    Run(Box<RunArguments>),
+    /// Check a scenario's wiring, initial conditions and Jacobian hooks
+    Check(ScenarioArguments),
+    /// Run a scenario many times, with varied values and noise
+    Sweep(SweepArguments),
+    /// Merge the shards of a sweep into runs.csv and summary.csv
+    Merge(MergeArguments),
+    /// Print a scenario's wiring as a Graphviz graph
+    Graph(ScenarioArguments),
+    /// List the object types
+    List,
+    /// Show a type's parameters, ports and states
+    Describe {
+        /// Such as Body/Mass
+        r#type: String,
+    },
+}

@@ -1,0 +1,39 @@
+//! Which signals an observer keeps.
+
+use crate::engine::{Signal, Signals};
+use crate::error::Result;
+
+/// The signals that an observer keeps: those named, or every output and state.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Columns {
+    pub wanted: Option<Vec<String>>,
+    pub resolved: Vec<(String, Signal)>,
+}
+
+impl Columns {
+    pub fn named(names: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        Self { wanted: Some(names.into_iter().map(Into::into).collect()), resolved: Vec::new() }
+    }
+
+    pub fn resolve(&mut self, signals: &Signals) -> Result<()> {
+        self.resolved = match &self.wanted {
+            Some(names) => names
+                .iter()
+                .map(|name| Ok((name.clone(), signals.find(name)?)))
+                .collect::<Result<_>>()?,
+            None => signals
+                .all()
+                .into_iter()
+                .map(|signal| Ok((signals.name(signal)?, signal)))
+                .collect::<Result<_>>()?,
+        };
+        Ok(())
+    }
+}
+
+/// The signals to plot when none are chosen: the first eight of up to six scalars.
+pub(crate) fn default_plots<N>(
+    signals: impl Iterator<Item = (N, Signal)>,
+) -> impl Iterator<Item = (N, Signal)> {
+    signals.filter(|(_, signal)| signal.width() <= 6).take(8)
+}

@@ -1,0 +1,67 @@
+//! A parsed scenario file, and the overrides that go with it.
+
+use std::collections::HashMap;
+use std::path::Path;
+use std::sync::Arc;
+
+use encoding_rs::UTF_8;
+
+use super::document::Document;
+use super::initial;
+use crate::error::Result;
+use crate::text::source::Source;
+
+/// A scenario file that has been read. Objects are made from it by [`prepare`](Self::prepare),
+/// as often as needed.
+#[derive(Clone)]
+pub struct Scenario {
+    pub(super) source: Arc<Source>,
+    pub(super) document: Arc<Document>,
+    pub(super) variable_overrides: HashMap<String, String>,
+    /// For an object's name, its parameters' names and values.
+    pub(super) parameter_overrides: HashMap<String, Vec<(String, String)>>,
+    pub(super) initial_overrides: Vec<initial::Override>,
+    pub(super) scalar_limit: Option<usize>,
+    pub(super) end_time: Option<f64>,
+}
+
+impl Scenario {
+    /// Reads a file.
+    pub fn load(path: impl AsRef<Path>) -> Result<Self> {
+        Self::new(Source::load(path.as_ref(), UTF_8)?)
+    }
+
+    /// Reads text or bytes. Errors give `name` as the file.
+    pub fn parse(name: &str, contents: impl AsRef<[u8]>) -> Result<Self> {
+        Self::new(Source::decode(name, contents.as_ref(), UTF_8)?)
+    }
+
+    fn new(source: Source) -> Result<Self> {
+        let document = Document::read(&source)?;
+        Ok(Self {
+            source: Arc::new(source),
+            document: Arc::new(document),
+            initial_overrides: Vec::new(),
+            scalar_limit: None,
+            end_time: None,
+            variable_overrides: HashMap::new(),
+            parameter_overrides: HashMap::new(),
+        })
+    }
+
+    /// Moves the end of the run. Ranges in `TOutput` that go to `Inf`, or stand last, follow it.
+    pub fn set_end_time(&mut self, time: f64) {
+        self.end_time = Some(time);
+    }
+
+    /// Changes the limit on the model's size. See [`Model::set_scalar_limit`](crate::Model::set_scalar_limit).
+    pub fn set_scalar_limit(&mut self, limit: usize) {
+        self.scalar_limit = Some(limit);
+    }
+}
+
+impl std::fmt::Debug for Scenario {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_tuple("Scenario").field(&self.source.name).finish()
+    }
+}

@@ -1,0 +1,96 @@
+//! Turns a scenario, with its overrides, into an engine.
+
+use super::catalog::Catalog;
+use super::definition::Scenario;
+use super::document::Item;
+use super::error::{ScenarioError, Unknown};
+use super::initial;
+use crate::engine::{Engine, EngineBuilder, OutputTimes};
+use crate::error::Result;
+
+/// An engine at the start of a scenario, and what the file says of the run.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Run {
+    /// The engine, without observers.
+    pub engine: Engine,
+    /// The last item of `TOutput`.
+    pub end_time: f64,
+    /// The times of `TOutput`, and that at which an object stops the run.
+    pub output_times: OutputTimes,
+    /// The signals that `FileOutput` and `LogStates` select.
+    pub columns: Vec<String>,
+}
+
+impl Scenario {
+    /// Overrides a variable (`k`), a parameter (`bob.Mass`), an initial state (`bob.Pos:state`), a constant
+    /// input (`bob.Force:input`) or one scalar of either (`bob.Pos[2]`), with text as the file would have it.
+    pub fn set(&mut self, name: &str, value: &str) -> Result<()> {
+        let (name, value) = (name.trim(), value.trim().to_owned());
+        let (owner, item, noun) = match name.split_once('.') {
+            Some((object, _)) => (object, Item::Object, "object"),
+            None => (name, Item::Variable, "variable"),
+        };
+        let known = self.names(item)?;
+        if !known.iter().any(|known| known == owner) {
+            let owner = Unknown::new(owner, known);
+            return Err(
+                ScenarioError::UnknownOverride { target: name.to_owned(), noun, owner }.into()
+            );
+        }
+        if let Some(initial) = initial::Override::read(name, &value)? {
+            self.initial_overrides.push(initial);
+            return Ok(());
+        }
+        match name.split_once('.') {
+            Some((object, parameter)) => {
+                let overrides = self.parameter_overrides.entry(object.to_owned()).or_default();
+                overrides.retain(|(other, _)| other != parameter);
+                overrides.push((parameter.to_owned(), value));
+            }
+            None => drop(self.variable_overrides.insert(name.to_owned(), value)),
+        }
+        Ok(())
+    }
+
+    /// What an ensemble needs to know before it builds a run: the end time, the output times and
+    /// the seed, and a checksum of the file.
+    #[cfg(feature = "cli")]
+    pub(crate) fn outline(&self) -> Result<(f64, OutputTimes, u64, u32)> {
+        let resolver = self.resolver()?;
+        let settings = resolver.settings()?;
+        Ok((
+            settings.times.end,
+            settings.times.output.clone(),
+            settings.seed()?,
+            crc32fast::hash(self.source.text.as_bytes()),
+        ))
+    }
+
+    /// Makes the objects, wires them and builds the engine.
+    pub fn prepare(&self, catalog: &Catalog) -> Result<Run> {
+        self.prepare_with(catalog, |builder| builder)
+    }
+
+    /// As [`prepare`](Self::prepare), where `adjust` can override the file's settings.
+    pub fn prepare_with(
+        &self,
+        catalog: &Catalog,
+        adjust: impl FnOnce(EngineBuilder) -> EngineBuilder,
+    ) -> Result<Run> {
+        let resolver = self.resolver()?;
+        let mut model = resolver.model(catalog)?;
+        initial::apply(&self.initial_overrides, &mut model)?;
+        let settings = resolver.settings()?;
+        let mut builder = adjust(settings.apply(Engine::builder(model))?);
+        builder.own_methods.clone_from(&catalog.methods);
+        let engine = builder.build().map_err(|error| resolver.locate(settings.locate(error)))?;
+        engine.check_reach(settings.times.end).map_err(|error| settings.locate(error))?;
+        Ok(Run {
+            columns: settings.columns(&engine.signals())?,
+            end_time: settings.times.end,
+            output_times: settings.times.output.and_stop(),
+            engine,
+        })
+    }
+}
