@@ -4,11 +4,14 @@ mod allocation;
 mod andrews;
 mod blocks;
 mod cable;
+mod causes;
 mod checkpoints;
 #[cfg(feature = "cli")]
 mod cli;
 #[cfg(feature = "cli")]
 mod cli_resume;
+#[cfg(feature = "cli")]
+mod cli_snippets;
 #[cfg(feature = "cli")]
 mod cli_sweep;
 #[cfg(feature = "cli")]
@@ -45,6 +48,7 @@ mod registry;
 mod scenario;
 mod scenario_errors;
 mod stiff_problems;
+mod stock_parameters;
 mod stored_stock;
 mod support;
 mod tables;
