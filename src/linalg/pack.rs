@@ -4,7 +4,7 @@
 
 use std::fmt::Debug;
 
-use super::Complex;
+pub(crate) type Complex = nalgebra::Complex<f64>;
 
 /// Evaluates `kernel` with `isa` bound to the best instructions that the processor has. They reach
 /// only code that is inlined into it, so all that it calls must be `#[inline(always)]`.

@@ -2,9 +2,7 @@
 
 use std::ops::{Add, AddAssign, Mul, Sub, SubAssign};
 
-use super::pack::{Complexes, Pack, Reals};
-
-pub(crate) type Complex = nalgebra::Complex<f64>;
+use super::pack::{Complex, Complexes, Pack, Reals};
 
 pub(crate) trait Scalar:
     Copy

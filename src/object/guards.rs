@@ -7,18 +7,6 @@ use super::{Guard, Value};
 /// What a guard holds until it is written: a NaN that no arithmetic gives.
 pub(crate) const UNWATCHED: f64 = f64::from_bits(0x7ff8_0000_00ff_00ff);
 
-/// The direction in which a guard passes through zero.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub enum Crossing {
-    /// From negative to zero or positive.
-    Rising,
-    /// From positive to zero or negative.
-    Falling,
-    /// Both. When the handler turns the motion round, the way back through zero is an event too.
-    Either,
-}
-
 /// A handle to something that is checked at the start and after each step, without root finding.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Condition {

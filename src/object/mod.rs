@@ -9,6 +9,7 @@ mod handler;
 mod initial;
 pub(crate) mod interface;
 mod jacobian;
+mod kinds;
 mod mass;
 mod memory;
 mod noise;
@@ -25,10 +26,10 @@ mod writer;
 pub use canvas::Canvas;
 pub(crate) use canvas::{Look, Parts};
 pub(crate) use creator::{Construction, Placement};
-pub use creator::{Creator, Group, Level};
+pub use creator::{Creator, Group};
 pub(crate) use fault::{Fault, FaultKind, Faults, Frame};
 pub(crate) use guards::UNWATCHED;
-pub use guards::{Condition, Crossing, Guards};
+pub use guards::{Condition, Guards};
 pub(crate) use handle::sealed::Site;
 pub use handle::{
     Common, Constraint, Discrete, Guard, Input, Noise, Output, Position, Readable, State,
@@ -39,6 +40,7 @@ pub use initial::InitialConditions;
 pub(crate) use initial::Readiness;
 pub(crate) use jacobian::{Blocks, Column, Row, Target};
 pub use jacobian::{Jacobian, JacobianColumn, JacobianRow, Pattern, Time};
+pub use kinds::{Crossing, Level};
 pub(crate) use mass::MassForm;
 pub use mass::MassMatrix;
 pub use memory::{Memory, Resource};

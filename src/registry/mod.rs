@@ -17,25 +17,30 @@
 //! ```
 
 mod declaration;
+mod dimensions;
 mod error_control;
 mod geometry;
 mod noise;
 mod policy;
 mod quaternion;
 mod segment;
+mod slot;
+mod tolerances;
 
 use std::collections::HashMap;
 use std::sync::atomic::{AtomicU32, Ordering};
 use std::sync::{Arc, OnceLock};
 
-pub use declaration::{Buffer, Declaration, Dimensions, Layout};
+pub use declaration::{Buffer, Declaration, Layout};
+pub use dimensions::Dimensions;
 pub(crate) use error_control::ErrorScale;
-pub use error_control::{ErrorControl, Norm, Tolerances};
 pub(crate) use geometry::Geometry;
-pub use noise::{NoiseEndpoint, NoiseKind, NoiseSource};
+pub use noise::{NoiseKind, NoiseSource};
 pub use policy::{Policy, UpdatePolicy};
 pub use quaternion::UnitQuaternionPolicy;
 pub use segment::Segment;
+pub use slot::{NoiseEndpoint, Slot};
+pub use tolerances::{ErrorControl, Norm, Tolerances};
 
 use crate::error::{Error, ErrorKind, Result};
 
@@ -43,20 +48,6 @@ use crate::error::{Error, ErrorKind, Result};
 pub(crate) fn unique_id() -> u32 {
     static NEXT: AtomicU32 = AtomicU32::new(0);
     NEXT.fetch_add(1, Ordering::Relaxed)
-}
-
-/// The handle of one state in one registry.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Slot {
-    registry: u32,
-    index: usize,
-}
-
-impl Slot {
-    /// The state's place in the order of registration.
-    pub fn index(self) -> usize {
-        self.index
-    }
 }
 
 /// Named states and their storage. Once finalized, no layout or buffer address changes.
@@ -70,8 +61,8 @@ pub struct StateRegistry {
     index_of: OnceLock<HashMap<Arc<str>, usize>>,
     layouts: Arc<Vec<Layout>>,
     buffers: [Vec<f64>; 3],
-    noise: Arc<noise::Topology>,
-    tolerances: error_control::ToleranceTable,
+    noise: Arc<slot::Topology>,
+    tolerances: tolerances::ToleranceTable,
 }
 
 fn invalid(message: String) -> Error {

@@ -1,13 +1,9 @@
 //! Which noise tangents are driven by which Wiener process.
 
-use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use super::{Slot, StateRegistry};
+use super::{NoiseEndpoint, StateRegistry};
 use crate::error::{Error, ErrorKind, Result};
-
-/// A state and one of its own noise sources.
-pub type NoiseEndpoint = (Slot, usize);
 
 /// How a noise term is to be read.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -31,13 +27,6 @@ pub struct NoiseSource {
     pub members: Vec<NoiseEndpoint>,
     /// The one scalar that it drives, if its tangent is [spread](StateRegistry::spread_noise).
     pub scalar: Option<usize>,
-}
-
-#[derive(Clone, Debug, Default)]
-pub(super) struct Topology {
-    groups: BTreeSet<Vec<NoiseEndpoint>>,
-    grouped: BTreeSet<NoiseEndpoint>,
-    spread: BTreeSet<NoiseEndpoint>,
 }
 
 impl StateRegistry {

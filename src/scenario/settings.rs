@@ -7,7 +7,7 @@ use super::resolver::{Field, Resolver};
 use super::times::{self, Times};
 use super::xml::Element;
 use crate::engine::{EngineBuilder, Signals};
-use crate::error::{Error, Number, Result};
+use crate::error::{Error, Result};
 use crate::model::JacobianPolicy;
 use crate::registry::{Norm, Tolerances};
 use crate::stepper::StepError;

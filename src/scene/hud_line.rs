@@ -3,7 +3,7 @@
 use std::sync::{Mutex, Weak};
 
 use super::Style;
-use super::hud::{Board, Entry, lock};
+use super::board::{Board, Entry, lock};
 
 /// A line of the [`Hud`](super::Hud), which lasts until this is dropped.
 ///

@@ -21,6 +21,7 @@
 //! assert_eq!(scene.hud().rows()[1].text, "Speed: 1.50 m/s");
 //! ```
 
+mod board;
 mod colour;
 mod edit;
 mod hud;
@@ -33,20 +34,14 @@ use std::sync::atomic::{AtomicU32, Ordering};
 
 use nalgebra::Vector3;
 
+pub use board::{Corner, Format, HudRow, Style};
 pub use colour::Colour;
 pub use edit::ShapeMut;
-pub use hud::{Corner, Format, Hud, HudRow, Style};
+pub use hud::Hud;
 pub use hud_line::HudLine;
-pub use shape::{Shape, ShapeKind};
+pub use shape::{Shape, ShapeId, ShapeKind};
 
 use crate::error::{Error, ErrorKind};
-
-/// A shape in a [`Scene`]. The default belongs to no scene: it fills a field until there is one.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub struct ShapeId {
-    scene: u32,
-    index: u32,
-}
 
 /// Shapes and a HUD.
 ///

@@ -119,3 +119,10 @@ impl Shape {
         Some((self.position - reach, self.position + reach))
     }
 }
+
+/// A shape in a [`Scene`](super::Scene). The default belongs to no scene: it fills a field until there is one.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct ShapeId {
+    pub(super) scene: u32,
+    pub(super) index: u32,
+}

@@ -20,6 +20,8 @@ struct Names {
     globs: Vec<Path>,
     defined: BTreeSet<String>,
     used: Vec<Path>,
+    /// The visit is in a module that is written out in this file, where `super` is the file itself.
+    is_inline: bool,
 }
 
 impl Names {
@@ -63,6 +65,17 @@ impl Visit<'_> for Names {
     fn visit_item(&mut self, item: &syn::Item) {
         let name = match item {
             syn::Item::Mod(module) if module.ident == "tests" => return,
+            syn::Item::Mod(module) => {
+                self.is_inline = true;
+                syn::visit::visit_item_mod(self, module);
+                self.is_inline = false;
+                return;
+            }
+            syn::Item::Use(syn::ItemUse { tree: syn::UseTree::Path(path), .. })
+                if self.is_inline && path.ident == "super" =>
+            {
+                return;
+            }
             syn::Item::Use(import) => {
                 let is_private = matches!(import.vis, syn::Visibility::Inherited);
                 return self.import(Vec::new(), &import.tree, is_private);
@@ -78,7 +91,9 @@ impl Visit<'_> for Names {
     }
 
     fn visit_path(&mut self, path: &syn::Path) {
-        self.used.push(path.segments.iter().map(|segment| segment.ident.to_string()).collect());
+        let segments = path.segments.iter().map(|segment| segment.ident.to_string());
+        let is_own = self.is_inline && path.segments[0].ident == "super";
+        self.used.push(segments.skip(usize::from(is_own)).collect());
         syn::visit::visit_path(self, path);
     }
 

@@ -1,60 +1,18 @@
 //! Factors the saddle-point matrix of a mechanism without pivoting, at a cost that is linear in the
 //! size of a tree. The factors depend on the present values alone.
 
+mod group;
 mod order;
 #[cfg(test)]
 mod tests;
 mod tile;
 mod tiled;
 
+pub(crate) use group::Group;
+use group::NONE;
 use tiled::TiledLu;
 
 use crate::base::Lists;
-
-const NONE: u32 = u32::MAX;
-
-/// Up to three unknowns that are eliminated together.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Group {
-    unknowns: [u32; 3],
-    /// The body or the joint.
-    owner: u32,
-    /// They are multipliers, whose diagonal may be zero.
-    is_constraint: bool,
-}
-
-impl Group {
-    /// Adds the groups of one vector of unknowns. A short one joins its owner's last, if it fits.
-    pub fn extend(
-        groups: &mut Vec<Self>,
-        unknowns: std::ops::Range<usize>,
-        owner: usize,
-        is_constraint: bool,
-    ) {
-        let owner = owner as u32;
-        for first in unknowns.clone().step_by(3) {
-            let part = first as u32..unknowns.end.min(first + 3) as u32;
-            let fits = |last: &Self| {
-                (last.owner, last.is_constraint) == (owner, is_constraint)
-                    && last.unknowns[3 - part.len()] == NONE
-            };
-            if !groups.last().is_some_and(fits) {
-                groups.push(Self { unknowns: [NONE; 3], owner, is_constraint });
-            }
-            let lanes = groups.last_mut().into_iter().flat_map(|last| &mut last.unknowns);
-            lanes.filter(|lane| **lane == NONE).zip(part).for_each(|(lane, new)| *lane = new);
-        }
-    }
-
-    /// Numbers the owners as they first appear, so that their old numbers decide nothing.
-    pub fn renumber_owners(groups: &mut [Self]) {
-        let count = groups.iter().map(|group| group.owner as usize + 1).max().unwrap_or(0);
-        let mut numbers = vec![None; count];
-        for (index, group) in (0..).zip(groups) {
-            group.owner = *numbers[group.owner as usize].get_or_insert(index);
-        }
-    }
-}
 
 /// The factors of w_M · M − J_v − w_p · J_p, where a position's column counts as its velocity's.
 #[derive(Clone)]

@@ -3,17 +3,9 @@
 use super::{Creator, Group};
 use crate::error::{Error, ErrorKind, Result};
 use crate::object::interface::{ConstraintEntry, InputKind, MassBlockEntry};
-use crate::object::{Column, Constraint, FixedValue, Input, Output, Readable, Value, Velocity};
-
-/// What a constraint's residual is a function of.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub enum Level {
-    /// Positions of pairs, and the time.
-    Position,
-    /// Velocities of pairs, in which it is linear, and any other states and the time.
-    Velocity,
-}
+use crate::object::{
+    Column, Constraint, FixedValue, Input, Level, Output, Readable, Value, Velocity,
+};
 
 impl Creator<'_> {
     /// Declares a constraint: `outputs` writes its residual, and the engine keeps that at zero.

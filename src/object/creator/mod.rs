@@ -11,7 +11,6 @@ use std::marker::PhantomData;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-pub use mechanics::Level;
 pub use ports::Group;
 use serde::Serialize;
 use serde::de::DeserializeOwned;

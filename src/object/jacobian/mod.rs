@@ -1,40 +1,28 @@
 //! What the `jacobian` hook writes to.
 
 mod blocks;
+mod index;
 mod pattern;
 
 pub(crate) use blocks::{Block, Blocks, Target};
+pub(crate) use index::{Column, Row};
 use nalgebra::{Dim, Matrix, RawStorage};
 pub use pattern::Pattern;
-pub(crate) use sealed::{Column, Row};
 
 use super::fault::{FaultKind, Reporter};
 use super::handle::Owner;
 use super::{Common, Constraint, Output, Readable, Site, State, Value, Velocity};
 
 mod sealed {
-    use super::Owner;
-
-    #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-    pub enum Row {
-        State(usize),
-        Output(usize),
-    }
-
-    #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-    pub enum Column {
-        State(usize),
-        Input(usize),
-        Time,
-    }
+    use super::{Column, Owner, Row};
 
     pub trait AsRow: Copy {
-        /// With its height.
+        /// The row, its height and its owner.
         fn as_row(self) -> (Row, usize, Owner);
     }
 
     pub trait AsColumn: Copy {
-        /// With its width.
+        /// The column, its width and its owner.
         fn as_column(self) -> (Column, usize, Option<Owner>);
     }
 }
