@@ -3,6 +3,7 @@
 use std::io;
 use std::path::PathBuf;
 
+use super::fingerprint::FingerprintError;
 use crate::error::{Diagnostic, Error, ErrorKind, Number, list_of};
 
 type DecodeError = ciborium::de::Error<io::Error>;
@@ -12,6 +13,12 @@ type DecodeError = ciborium::de::Error<io::Error>;
 pub(crate) enum StoredError {
     #[error("cannot save a value: {0}")]
     Encode(#[source] ciborium::ser::Error<io::Error>),
+    #[error("cannot save a value: {0}")]
+    Unsavable(#[source] FingerprintError),
+    #[error("cannot save a value that could not be read back: {0}")]
+    Unreadable(#[source] DecodeError),
+    #[error("cannot save a value that would be read back as another")]
+    Inexact,
     #[error("the saved value is not a `{expected}`: {source}")]
     WrongType { expected: &'static str, source: DecodeError },
 
@@ -53,7 +60,9 @@ pub(crate) enum StoredError {
 impl Diagnostic for StoredError {
     fn kind(&self) -> ErrorKind {
         match self {
-            Self::Encode(_) => ErrorKind::InvalidValue,
+            Self::Encode(_) | Self::Unsavable(_) | Self::Unreadable(_) | Self::Inexact => {
+                ErrorKind::InvalidValue
+            }
             Self::WrongType { .. } => ErrorKind::Syntax,
             _ => ErrorKind::Stored,
         }
@@ -61,6 +70,14 @@ impl Diagnostic for StoredError {
 
     fn help(&self) -> Option<String> {
         let help = match self {
+            Self::Unsavable(FingerprintError::TooDeep) => "keep a chain of values in a `Vec`",
+            Self::Unreadable(_) => {
+                "its `Deserialize` must take what its `Serialize` gives, in at most 256 levels"
+            }
+            Self::Inexact => {
+                "`Some(None)` and `Some(())` come back as `None`, and an untagged enum as its first \
+                 variant that fits; use an enum with tags"
+            }
             Self::TooNew { .. } => "open it with a newer simobject",
             Self::Truncated { .. }
             | Self::Checksum { .. }

@@ -12,6 +12,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::error::StoredError;
+use super::path::resolve;
 use super::value::Archive;
 use crate::error::{Error, Result};
 
@@ -109,7 +110,7 @@ pub(crate) fn check_writable(path: &Path) -> Result<()> {
 fn with_temporary(path: &Path, work: impl FnOnce(File, &Path, &Path) -> Result<()>) -> Result<()> {
     static COUNTER: AtomicU32 = AtomicU32::new(0);
     // A link keeps pointing at the file, and a device is never replaced.
-    let target = path.canonicalize().unwrap_or_else(|_| path.to_owned());
+    let target = if path.is_symlink() { resolve(path) } else { path.to_owned() };
     let mut temporary = target.clone().into_os_string();
     temporary.push(format!(
         ".{}-{}.partial",
@@ -118,13 +119,31 @@ fn with_temporary(path: &Path, work: impl FnOnce(File, &Path, &Path) -> Result<(
     ));
     let temporary = PathBuf::from(temporary);
     let result = match fs::metadata(&target) {
-        Ok(found) if !found.is_file() => {
+        Ok(old) if !old.is_file() => {
             Err(io::Error::new(io::ErrorKind::InvalidInput, "it is not a regular file").into())
         }
-        _ => File::create(&temporary)
+        old => create_like(&temporary, old.ok())
             .map_err(Error::from)
             .and_then(|file| work(file, &temporary, &target)),
     };
     let _ = fs::remove_file(&temporary);
     result.map_err(|error| error.within(format!("cannot write `{}`", path.display())))
+}
+
+/// Creates a file with the owner and the permissions of the one that it is to replace.
+fn create_like(path: &Path, old: Option<fs::Metadata>) -> io::Result<File> {
+    // A process that was killed may have left a file of this name.
+    let _ = fs::remove_file(path);
+    let file = File::create_new(path)?;
+    let Some(old) = old else { return Ok(file) };
+    #[cfg(unix)]
+    {
+        use std::os::unix::fs::{MetadataExt, fchown};
+        // Only root may give a file away, but any member of its group may keep the group.
+        let _ = fchown(&file, None, Some(old.gid()));
+        let _ = fchown(&file, Some(old.uid()), None);
+    }
+    // Some file systems have no permissions to set, and that is no reason to lose the contents.
+    let _ = file.set_permissions(old.permissions());
+    Ok(file)
 }

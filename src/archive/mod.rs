@@ -2,6 +2,8 @@
 
 mod error;
 pub(crate) mod file;
+mod fingerprint;
+pub(crate) mod path;
 mod value;
 
 pub(crate) use error::StoredError;

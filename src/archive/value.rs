@@ -4,9 +4,13 @@ use serde::de::{DeserializeOwned, Visitor};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use super::error::StoredError;
+use super::fingerprint::fingerprint;
 use crate::error::Result;
 
 /// Any serde value, held as bytes that give back the same bits, NaN and infinities included.
+///
+/// The format is CBOR. It reads `Some(None)` and `Some(())` back as `None`, and no more than 256
+/// levels of nesting.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Archive(pub(super) Vec<u8>);
 
@@ -16,6 +20,19 @@ impl Archive {
         let mut bytes = Vec::new();
         ciborium::into_writer(value, &mut bytes).map_err(StoredError::Encode)?;
         Ok(Self(bytes))
+    }
+
+    /// Saves a value, and refuses one that [`read`](Self::read) would not give back exactly. It
+    /// reads the value back to find out, so it is for types that users define.
+    pub(crate) fn exact<T: Serialize + DeserializeOwned>(value: &T) -> Result<Self> {
+        let original = fingerprint(value).map_err(StoredError::Unsavable)?;
+        let archive = Self::new(value)?;
+        let copy: T =
+            ciborium::from_reader(archive.0.as_slice()).map_err(StoredError::Unreadable)?;
+        if fingerprint(&copy).ok() != Some(original) {
+            return Err(StoredError::Inexact.into());
+        }
+        Ok(archive)
     }
 
     pub(crate) fn checksum(&self) -> u32 {
