@@ -78,7 +78,7 @@ impl<T: Clone + Serialize + DeserializeOwned + Send + Sync + 'static> MemoryCell
     }
 
     fn save(&self) -> Result<Archive> {
-        Archive::new(&self.0)
+        Archive::exact(&self.0)
     }
 
     fn loaded(&self, saved: &Archive) -> Result<Box<dyn MemoryCell>> {
