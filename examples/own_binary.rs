@@ -5,6 +5,7 @@
 use std::process::ExitCode;
 
 use serde::Deserialize;
+use simobject::cli::Program;
 use simobject::nalgebra::Vector3;
 use simobject::prelude::*;
 use simobject::scenario::Catalog;
@@ -43,5 +44,5 @@ fn main() -> Result<ExitCode> {
         .register::<Drag>("Fluid/Drag")?
         .about("Quadratic drag.")
         .parameter("Coefficient", "in kg/m");
-    Ok(simobject::cli::main(&catalog))
+    Ok(Program::new(&catalog).version("own_binary", env!("CARGO_PKG_VERSION")).main())
 }

@@ -34,8 +34,19 @@ pub(super) struct RunArguments {
     /// Keep pace at this many simulated seconds a second
     #[arg(long, value_name = "FACTOR")]
     pub speed: Option<f64>,
+    /// Print the method and the counts of its work on standard error
+    #[arg(long)]
+    pub stats: bool,
     #[command(flatten)]
     pub viewing: ViewArguments,
+}
+
+impl RunArguments {
+    /// Whether the run is of use to anyone but the reader of its CSV.
+    pub fn has_other_outputs(&self) -> bool {
+        let files = [&self.checkpoint, &self.viewing.view, &self.viewing.plot];
+        files.iter().any(|file| file.is_some()) || self.viewing.live || self.stats
+    }
 }
 
 fn finite(text: &str) -> Result<f64, &'static str> {

@@ -3,11 +3,11 @@
 use clap::{Parser, Subcommand};
 
 use super::arguments::{RunArguments, ScenarioArguments};
-use super::sweep::{MergeArguments, SweepArguments};
+use super::merge::MergeArguments;
+use super::sweep::SweepArguments;
 
 /// Runs and checks simulation scenarios.
 #[derive(Parser)]
-#[command(version)]
 pub(super) struct Arguments {
     #[command(subcommand)]
     pub command: Command,

@@ -3,14 +3,18 @@
 use std::fmt::Display;
 use std::io::Write;
 use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Mutex, PoisonError};
 
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 use log::{Level, LevelFilter, Log, Metadata, Record};
 
+use super::pipe::unless_closed;
 use super::snippet;
 use crate::error::{Error, Result};
 
 static LINES_LEFT: AtomicU64 = AtomicU64::new(u64::MAX);
+/// The bar of the latest command. The logger outlives each command.
+static PROGRESS: Mutex<Option<ProgressBar>> = Mutex::new(None);
 
 /// Drops log lines after this many more, as when thousands of runs would each say the same.
 pub(super) fn limit_log(lines: u64) {
@@ -19,7 +23,6 @@ pub(super) fn limit_log(lines: u64) {
 
 struct Logger {
     filter: env_logger::Logger,
-    progress: ProgressBar,
 }
 
 impl Log for Logger {
@@ -39,7 +42,11 @@ impl Log for Logger {
                 .fetch_update(Ordering::Relaxed, Ordering::Relaxed, |left| left.checked_sub(1))
         };
         if self.filter.matches(record) && take_one().is_ok() {
-            self.progress.suspend(|| say(label, record.args()));
+            let progress = PROGRESS.lock().unwrap_or_else(PoisonError::into_inner).clone();
+            match progress {
+                Some(progress) => progress.suspend(|| say(label, record.args())),
+                None => say(label, record.args()),
+            }
         }
     }
 
@@ -49,10 +56,12 @@ impl Log for Logger {
 /// Installs the logger, which `RUST_LOG` filters, and gives the bar, still hidden.
 pub(super) fn install() -> ProgressBar {
     let progress = ProgressBar::with_draw_target(None, ProgressDrawTarget::hidden());
+    *PROGRESS.lock().unwrap_or_else(PoisonError::into_inner) = Some(progress.clone());
+    limit_log(u64::MAX);
     let filter =
         env_logger::Builder::new().filter_level(LevelFilter::Info).parse_default_env().build();
     let level = filter.filter();
-    if log::set_logger(Box::leak(Box::new(Logger { filter, progress: progress.clone() }))).is_ok() {
+    if log::set_logger(Box::leak(Box::new(Logger { filter }))).is_ok() {
         log::set_max_level(level);
     }
     progress
@@ -80,7 +89,7 @@ fn write_line(text: &str) {
 
 /// Writes to standard output. Unlike `print!`, this does not panic on a closed pipe.
 pub(super) fn print(text: &str) -> Result<()> {
-    Ok(std::io::stdout().write_all(text.as_bytes())?)
+    unless_closed(std::io::stdout().write_all(text.as_bytes()).map_err(Error::from))
 }
 
 /// Prints an error, with the line that it points at if that can be read.

@@ -2,21 +2,25 @@
 
 use std::fs::File;
 use std::io::{IsTerminal, Write};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use indicatif::ProgressBar;
 
 use super::arguments::RunArguments;
 use super::failure::Failure;
+use super::files::Files;
 use super::pace::Pace;
+use super::pipe::{UntilClosed, unless_closed};
 use super::viewing::{SMOOTH_RATE, Viewing};
 use super::{interrupt, messages};
 use crate::archive::StoredError;
-use crate::engine::{Budget, Checkpoint, Flow, ObserverId, Outcome, OutputTimes, Pacer, Sample};
-use crate::error::{Error, ErrorKind, Number, Result};
+use crate::engine::{
+    Budget, Checkpoint, Engine, Flow, ObserverId, Outcome, OutputTimes, Pacer, Sample,
+};
+use crate::error::{Error, Number, Result};
 use crate::output::{Csv, LiveControl};
-use crate::scenario::{Catalog, Run};
+use crate::scenario::{Catalog, Run, Scenario};
 
 const BAR_LENGTH: u64 = 10_000;
 
@@ -28,28 +32,37 @@ pub(super) fn run(
     let Prepared { mut run, resumed, pace, mut viewing } =
         prepare(arguments, catalog).map_err(Failure::Input)?;
     // Only now is an existing output file touched.
-    match (&arguments.output, &resumed) {
+    let is_paced = pace.is_some();
+    let attached = match (&arguments.output, &resumed) {
         (Some(path), Some(checkpoint)) => {
             let csv = Csv::resume(path, checkpoint, &run.output_times).map_err(Failure::Input)?;
-            attach(&mut run, csv, pace.is_some()).map_err(Failure::Input)?;
+            attach(&mut run, csv, is_paced, arguments).map_err(Failure::Input)?;
+            Ok(())
         }
         (Some(path), None) => {
-            attach(&mut run, Csv::create(path).map_err(Failure::Input)?, pace.is_some())
-                .map_err(Failure::Run)?
+            attach(&mut run, Csv::create(path).map_err(Failure::Input)?, is_paced, arguments)
         }
-        (None, _) => {
-            attach(&mut run, Csv::new(std::io::stdout()), pace.is_some()).map_err(Failure::Run)?
-        }
+        (None, _) => attach(&mut run, Csv::new(std::io::stdout()), is_paced, arguments),
+    };
+    if attached.is_err() {
+        return unless_closed(attached).map_err(Failure::Run);
     }
     viewing.record(&mut run).map_err(Failure::Run)?;
 
-    interrupt::install();
+    let _listener = interrupt::listen();
     let rows_share_the_terminal = arguments.output.is_none() && std::io::stdout().is_terminal();
     if !rows_share_the_terminal {
         messages::show(progress, BAR_LENGTH);
     }
-    let result = advance(&mut run, arguments, progress);
+    let mut result = advance(&mut run, arguments, progress);
+    if !arguments.has_other_outputs() {
+        // The only reader has gone, so the run has served its purpose.
+        result = unless_closed(result);
+    }
     progress.finish_and_clear();
+    if arguments.stats {
+        print_stats(&run.engine);
+    }
     if let Some(Ok(Pace { pacer, control })) = pace.map(|pace| run.engine.observer(pace)) {
         if control.as_ref().is_some_and(LiveControl::is_stopped) {
             log::info!("at t = {} the run was stopped from its page", Number(run.engine.time()));
@@ -72,14 +85,9 @@ struct Prepared<'a> {
 
 /// Does all that can refuse the input.
 fn prepare<'a>(arguments: &'a RunArguments, catalog: &Catalog) -> Result<Prepared<'a>> {
-    let scenario = Some(arguments.scenario.path().to_owned());
-    let output = ("output", &arguments.output);
-    let (page, plot) = (("page", &arguments.viewing.view), ("plot", &arguments.viewing.plot));
-    let checkpoint = ("checkpoint", &arguments.checkpoint);
-    check_distinct(&[("scenario", &scenario), output, checkpoint, page, plot])?;
-    // A run may save to the checkpoint that it resumes.
-    check_distinct(&[output, ("checkpoint to resume", &arguments.resume), page, plot])?;
-    let mut run = arguments.scenario.prepare(catalog)?;
+    let scenario = arguments.scenario.load()?;
+    let mut run = arguments.scenario.prepare_loaded(&scenario, catalog)?;
+    check_files(arguments, &scenario, catalog)?;
     let resumed = arguments.resume.as_ref().map(Checkpoint::load).transpose()?;
     if let Some(checkpoint) = &resumed {
         if checkpoint.time() > run.end_time {
@@ -115,56 +123,87 @@ fn prepare<'a>(arguments: &'a RunArguments, catalog: &Catalog) -> Result<Prepare
     }
     if arguments.checkpoint.is_none() {
         // One step can hold very many rows. With a checkpoint it must be finished all the same.
-        let heed = |_: &Sample| Ok(if interrupt::has_come() { Flow::Stop } else { Flow::Continue });
-        run.engine.observe(OutputTimes::clone(&run.output_times), heed)?;
+        let stop_on_interrupt =
+            |_: &Sample| Ok(if interrupt::has_come() { Flow::Stop } else { Flow::Continue });
+        run.engine.observe(OutputTimes::clone(&run.output_times), stop_on_interrupt)?;
     }
     Ok(Prepared { run, resumed, pace, viewing })
 }
 
-/// Refuses to use one file for two things.
-pub(super) fn check_distinct(files: &[(&str, &Option<PathBuf>)]) -> Result<()> {
-    // A file that is yet to be made can still be reached by two ways to its folder.
-    let resolve = |path: &Path| {
-        let path = path.canonicalize().or_else(|_| std::path::absolute(path)).ok()?;
-        let folder = path.parent().and_then(|folder| folder.canonicalize().ok());
-        Some(folder.zip(path.file_name()).map_or(path.clone(), |(folder, name)| folder.join(name)))
-    };
-    let files: Vec<_> =
-        files.iter().filter_map(|(role, path)| Some((role, path.as_ref()?))).collect();
-    for (position, (role, path)) in files.iter().enumerate() {
-        if let Some((other, _)) =
-            files[..position].iter().find(|(_, other)| resolve(other) == resolve(path))
-        {
-            let message = format!("the {role}, `{}`, is the {other} file itself", path.display());
-            return Err(
-                Error::new(ErrorKind::InvalidSetting, message).with_help("name another file")
-            );
+/// Refuses an output that would replace an input or another output.
+fn check_files(arguments: &RunArguments, scenario: &Scenario, catalog: &Catalog) -> Result<()> {
+    let mut inputs = Files::default();
+    inputs.input("scenario", arguments.scenario.path());
+    inputs.named_inputs(scenario.named_files(catalog)?);
+    let check = |mut files: Files, checkpoint: &Option<PathBuf>| {
+        let outputs = [
+            ("output", &arguments.output),
+            ("checkpoint", checkpoint),
+            ("page", &arguments.viewing.view),
+            ("plot", &arguments.viewing.plot),
+        ];
+        for (role, path) in outputs {
+            if let Some(path) = path {
+                files.output(role, path)?;
+            }
         }
-    }
-    Ok(())
+        if arguments.output.is_none() { files.check_standard_output() } else { Ok(()) }
+    };
+    check(inputs.clone(), &arguments.checkpoint)?;
+    let Some(resumed) = &arguments.resume else { return Ok(()) };
+    // A run may save to the checkpoint that it resumes, but write nothing else there.
+    inputs.input("checkpoint to resume", resumed);
+    check(inputs, &None)
 }
 
-fn attach<W: Write + Send + 'static>(run: &mut Run, csv: Csv<W>, is_paced: bool) -> Result<()> {
+fn attach<W: Write + Send + 'static>(
+    run: &mut Run,
+    csv: Csv<W>,
+    is_paced: bool,
+    arguments: &RunArguments,
+) -> Result<()> {
     let csv = if is_paced { csv.unbuffered() } else { csv };
-    run.engine.observe(run.output_times.clone(), csv.columns(run.columns.clone())).map(drop)
+    let csv = csv.columns(run.columns.clone());
+    let times = run.output_times.clone();
+    if arguments.has_other_outputs() {
+        run.engine.observe(times, UntilClosed::new(csv)).map(drop)
+    } else {
+        run.engine.observe(times, csv).map(drop)
+    }
+}
+
+/// Prints the work since the scenario's start. It bypasses the log, which may be silenced.
+fn print_stats(engine: &Engine) {
+    let stats = engine.stats();
+    messages::say("method", &engine.method());
+    for (label, count) in [
+        ("steps", stats.steps),
+        ("rejected steps", stats.rejected_steps),
+        ("evaluations", stats.evaluations),
+        ("Jacobians", stats.jacobians),
+        ("events", stats.events),
+    ] {
+        messages::say(label, &count);
+    }
 }
 
 fn advance(run: &mut Run, arguments: &RunArguments, progress: &ProgressBar) -> Result<()> {
     let (start, until) = (run.engine.time(), arguments.stop_at.unwrap_or(f64::MAX));
     let interval = Duration::try_from_secs_f64(arguments.checkpoint_every).unwrap_or(Duration::MAX);
     let slice = Budget::new().until(until).wall_time(interval.min(Duration::from_millis(100)));
-    let (mut saved_at, mut is_over) = (Instant::now(), run.engine.stop_reason().is_some());
+    let mut saved_at = Instant::now();
+    let mut is_over = run.engine.stop_reason().is_some();
     while !is_over {
         let mut outcome = run.engine.advance_within(run.end_time, slice)?;
         if outcome == Outcome::BudgetSpent && run.engine.time() < until {
-            // However short the slice, the run gets somewhere.
+            // One step is forced, so that the run advances however short the slice is.
             outcome =
                 run.engine.advance_within(run.end_time, Budget::new().until(until).steps(1))?;
         }
         let time = run.engine.time();
         is_over =
             outcome != Outcome::BudgetSpent || time >= until - crate::linalg::slack(until, until);
-        // Asked once, so that an interrupt cannot slip in after the save.
+        // The flag is read once, so that an interrupt cannot slip in after the save.
         let is_interrupted = interrupt::has_come();
         if is_over || is_interrupted || saved_at.elapsed() >= interval {
             save(run, arguments)?;

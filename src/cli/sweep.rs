@@ -1,4 +1,4 @@
-//! The `sweep` and `merge` commands.
+//! The `sweep` command.
 
 use std::path::{Path, PathBuf};
 
@@ -7,9 +7,11 @@ use indicatif::ProgressBar;
 
 use super::arguments::{ScenarioArguments, assignment};
 use super::failure::Failure;
+use super::files::Files;
+use super::merge::ReportArguments;
+use super::pipe::unless_closed;
 use super::{interrupt, messages};
-use crate::analysis::{Case, Ensemble, Shard, StoredEnsemble, Values};
-use crate::archive::file;
+use crate::analysis::{Case, Ensemble, Shard, Values};
 use crate::engine::{Flow, Outcome};
 use crate::error::{Error, ErrorKind, Number, Result};
 use crate::output::Csv;
@@ -38,39 +40,16 @@ pub(super) struct SweepArguments {
     #[arg(long, value_name = "N", default_value_t = 0)]
     threads: usize,
     /// Make only part I of N, for `merge` to join
-    #[arg(long, value_name = "I/N", value_parser = shard, conflicts_with_all = ["plot", "quantiles"])]
+    #[arg(long, value_name = "I/N", value_parser = shard)]
     shard: Option<Shard>,
     /// Make only this run, and write its whole CSV to standard output
     #[arg(long, value_name = "RUN", conflicts_with_all = ["shard", "plot"])]
     replay: Option<u64>,
+    /// Check the study, its files and its folder, and make no run
+    #[arg(long, conflicts_with = "replay")]
+    dry_run: bool,
     #[command(flatten)]
     report: ReportArguments,
-}
-
-#[derive(Args)]
-pub(super) struct MergeArguments {
-    /// The folder that the shards are in
-    pub folder: PathBuf,
-    #[command(flatten)]
-    pub report: ReportArguments,
-}
-
-#[derive(Args)]
-pub(super) struct ReportArguments {
-    /// The quantiles in summary.csv
-    #[arg(long, value_name = "P,Q", value_delimiter = ',', default_value = "0.05,0.5,0.95", value_parser = probability)]
-    quantiles: Vec<f64>,
-    /// Plot each signal's median and its band from 5% to 95%
-    #[arg(long, value_name = "OUT.svg")]
-    plot: Option<PathBuf>,
-}
-
-fn probability(text: &str) -> Result<f64, &'static str> {
-    text.trim()
-        .parse()
-        .ok()
-        .filter(|value| (0.0..=1.0).contains(value))
-        .ok_or("write a number from 0 to 1")
 }
 
 fn shard(text: &str) -> Result<Shard, &'static str> {
@@ -171,10 +150,43 @@ impl Sweep<'_> {
         if !self.arguments.signals.is_empty() {
             prepared.columns.clone_from(&self.arguments.signals);
         }
-        engine
-            .observe(prepared.output_times, Csv::new(std::io::stdout()).columns(prepared.columns))
-            .map_err(Failure::Input)?;
-        engine.advance_to(prepared.end_time).map(drop).map_err(Failure::Run)
+        let csv = Csv::new(std::io::stdout()).columns(prepared.columns);
+        match engine.observe(prepared.output_times, csv) {
+            Ok(_) => {
+                unless_closed(engine.advance_to(prepared.end_time).map(drop)).map_err(Failure::Run)
+            }
+            Err(error) => unless_closed(Err(error)).map_err(Failure::Input),
+        }
+    }
+
+    /// Lists the scenario, and the files that any of its runs reads.
+    fn inputs(&self, ensemble: &Ensemble) -> Result<Files> {
+        let mut files = Files::default();
+        files.input("scenario", self.arguments.scenario.path());
+        let named = |case: &Case| self.scenario_of(case)?.named_files(self.catalog);
+        // Most studies name the same files in every run, which one odd value for all shows.
+        let first = ensemble.case(0)?;
+        let mut probe = self.scenario.clone();
+        for (name, _) in first.values().filter(|(name, _)| *name != "Seed") {
+            probe.set(name, &Number(f64::MAX).to_string())?;
+        }
+        let is_constant = probe.named_files(self.catalog).ok() == Some(named(&first)?);
+        let end = if is_constant { 1 } else { ensemble.run_count()? };
+        // The repeats of a grid point differ only in random values, which name no file.
+        for run in (0..end).step_by(usize::try_from(self.arguments.runs).unwrap_or(usize::MAX)) {
+            files.named_inputs(named(&ensemble.case(run)?)?);
+        }
+        Ok(files)
+    }
+
+    /// Refuses an output that would replace an input or another output. A shard answers for the
+    /// merge's files too, because `merge` does not know the scenario.
+    fn check_files(&self, ensemble: &Ensemble, folder: &Path, shard: Shard) -> Result<()> {
+        let mut files = self.inputs(ensemble)?;
+        for path in shard.files(folder) {
+            files.output("shard", &path)?;
+        }
+        self.arguments.report.check_files(folder, files)
     }
 }
 
@@ -183,57 +195,46 @@ pub(super) fn sweep(
     catalog: &Catalog,
     progress: &ProgressBar,
 ) -> Result<(), Failure> {
+    // A dry run takes these flags together, to check a shard and its merge at once.
+    if let Some(flag) = arguments.report.given_flag()
+        && arguments.shard.is_some()
+        && !arguments.dry_run
+    {
+        let error = Error::setting(flag, "cannot be used with `--shard`");
+        return Err(Failure::Input(error.with_help("give it to `merge`")));
+    }
     messages::limit_log(10);
     let sweep =
         Sweep { arguments, catalog, scenario: arguments.scenario.load().map_err(Failure::Input)? };
     let ensemble = sweep.ensemble().map_err(Failure::Input)?;
     let (None, Some(folder)) = (arguments.replay, &arguments.output) else {
+        sweep
+            .inputs(&ensemble)
+            .and_then(|files| files.check_standard_output())
+            .map_err(Failure::Input)?;
         return sweep.replay(&ensemble, arguments.replay.unwrap_or(0));
     };
-    let scenario = Some(arguments.scenario.path().to_owned());
-    super::run::check_distinct(&[("scenario", &scenario), ("plot", &arguments.report.plot)])
-        .map_err(Failure::Input)?;
     let shard = arguments.shard.unwrap_or(Shard::WHOLE);
+    sweep.check_files(&ensemble, folder, shard).map_err(Failure::Input)?;
+    let build = |case: &Case| sweep.prepare(case).map(|run| run.engine);
+    if arguments.dry_run {
+        return ensemble.check_shard(folder, shard, &build).map_err(Failure::Input);
+    }
     let runs = shard.runs(ensemble.run_count().map_err(Failure::Input)?);
-    interrupt::install();
+    let _listener = interrupt::listen();
     messages::show(progress, runs.end - runs.start);
-    let outcome = ensemble.run_shard(
-        folder,
-        shard,
-        |case| sweep.prepare(case).map(|run| run.engine),
-        |done| {
-            progress.set_position(done);
-            if interrupt::has_come() { Flow::Stop } else { Flow::Continue }
-        },
-    );
+    let outcome = ensemble.run_shard(folder, shard, build, |done| {
+        progress.set_position(done);
+        if interrupt::has_come() { Flow::Stop } else { Flow::Continue }
+    });
     progress.finish_and_clear();
     match outcome {
         Err(error) if error.kind() == ErrorKind::Io => Err(Failure::Run(error)),
         Err(error) => Err(Failure::Input(error)),
         Ok(Outcome::Reached) if arguments.shard.is_some() => Ok(()),
-        Ok(Outcome::Reached) => merge(folder, &arguments.report),
+        Ok(Outcome::Reached) => arguments.report.write(folder),
         Ok(_) => Err(Failure::Run(
             interrupt::error("sweep").with_help("the same command goes on where it stopped"),
         )),
     }
-}
-
-pub(super) fn merge(folder: &Path, report: &ReportArguments) -> Result<(), Failure> {
-    let stored = StoredEnsemble::open(folder).map_err(Failure::Input)?;
-    let (summary, runs) = (stored.summary(), folder.join("runs.csv"));
-    file::replace(&runs, |file| stored.write_runs_csv(file))
-        .and_then(|()| {
-            file::replace(&folder.join("summary.csv"), |file| {
-                summary.write_csv(file, &report.quantiles)
-            })
-        })
-        .and_then(|()| report.plot.iter().try_for_each(|path| summary.plot()?.save(path)))
-        .map_err(Failure::Run)?;
-    if summary.failures() > 0 {
-        messages::say(
-            "warning",
-            &format!("{} runs failed: `{}` has their errors", summary.failures(), runs.display()),
-        );
-    }
-    Ok(())
 }

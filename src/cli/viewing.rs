@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use clap::Args;
 
 use super::messages;
+use super::pipe::unless_closed;
 use crate::engine::{Engine, ObserverId, OutputTimes};
 use crate::error::{Error, Number, Result, positive_setting};
 use crate::output::{Live, LiveControl, Plot, Recording, View, default_plots};
@@ -124,7 +125,8 @@ impl<'a> Viewing<'a> {
         let plot = self.recording.zip(self.arguments.plot.as_ref()).map_or(Ok(()), |(id, path)| {
             Plot::from_recording(engine.observer(id)?)?.title(&self.title).save(path)
         });
-        page.and(plot).and(self.live.map_or(Ok(()), |live| engine.remove_observer(live).map(drop)))
+        let live = self.live.map_or(Ok(()), |live| engine.remove_observer(live).map(drop));
+        unless_closed(page).and(unless_closed(plot)).and(live)
     }
 }
 

@@ -172,7 +172,7 @@ macro_rules! displayed {
         }
     )*};
 }
-displayed!(usize, bool, char, String);
+displayed!(usize, bool, String, crate::DecimalMark, crate::Separator);
 
 impl AttributeText for PathBuf {
     fn text(&self) -> String {

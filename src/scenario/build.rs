@@ -96,21 +96,7 @@ impl<'a> Resolver<'a> {
             };
             return Err(self.at(library.text_at, error));
         }
-        for (parameter, text) in
-            self.scenario.parameter_overrides.get(&*name.text).into_iter().flatten()
-        {
-            let has_exact = fields.iter().any(|field| field.name == parameter);
-            fields.retain(|field| {
-                if has_exact {
-                    field.name != parameter
-                } else {
-                    !field.name.eq_ignore_ascii_case(parameter)
-                }
-            });
-            let text = self.substitute(Cow::Borrowed(text))?;
-            let at = element.name.start();
-            fields.push(Field { name: parameter, text, name_at: at, text_at: at });
-        }
+        self.apply_overrides(element, &name.text, &mut fields)?;
 
         let parameters: Vec<(&str, &str)> =
             fields.iter().map(|field| (field.name, &*field.text)).collect();
@@ -143,6 +129,30 @@ impl<'a> Resolver<'a> {
                 let error = error.within(format!("`{}.{}` is ignored", name.text, field.name));
                 log::warn!("{}", self.at(field.text_at, error));
             }
+        }
+        Ok(())
+    }
+
+    /// Replaces an object's attributes by the parameters that were set from outside.
+    pub fn apply_overrides(
+        &self,
+        element: &Element,
+        object: &str,
+        fields: &mut Vec<Field<'a>>,
+    ) -> Result<()> {
+        for (parameter, text) in self.scenario.parameter_overrides.get(object).into_iter().flatten()
+        {
+            let has_exact = fields.iter().any(|field| field.name == parameter);
+            fields.retain(|field| {
+                if has_exact {
+                    field.name != parameter
+                } else {
+                    !field.name.eq_ignore_ascii_case(parameter)
+                }
+            });
+            let text = self.substitute(Cow::Borrowed(text))?;
+            let at = element.name.start();
+            fields.push(Field { name: parameter, text, name_at: at, text_at: at });
         }
         Ok(())
     }

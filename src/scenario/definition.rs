@@ -4,12 +4,10 @@ use std::collections::HashMap;
 use std::path::Path;
 use std::sync::Arc;
 
-use encoding_rs::UTF_8;
-
 use super::document::Document;
 use super::initial;
 use crate::error::Result;
-use crate::text::source::Source;
+use crate::text::source::{Dialect, Source};
 
 /// A scenario file that has been read. Objects are made from it by [`prepare`](Self::prepare),
 /// as often as needed.
@@ -28,12 +26,12 @@ pub struct Scenario {
 impl Scenario {
     /// Reads a file.
     pub fn load(path: impl AsRef<Path>) -> Result<Self> {
-        Self::new(Source::load(path.as_ref(), UTF_8)?)
+        Self::new(Source::load(path.as_ref(), Dialect::Xml)?)
     }
 
     /// Reads text or bytes. Errors give `name` as the file.
     pub fn parse(name: &str, contents: impl AsRef<[u8]>) -> Result<Self> {
-        Self::new(Source::decode(name, contents.as_ref(), UTF_8)?)
+        Self::new(Source::decode(name, contents.as_ref(), Dialect::Xml)?)
     }
 
     fn new(source: Source) -> Result<Self> {

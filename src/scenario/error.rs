@@ -58,6 +58,8 @@ pub(super) enum ScenarioError {
     TooDeep,
     #[error("a DTD that declares entities is past the limits of a scenario file")]
     Entities,
+    #[error("a DTD that gives attributes a default is past the limits of a scenario file")]
+    AttributeDefaults,
 
     // An element or an attribute is out of place.
     #[error("`<{}>` cannot stand {place}", element.name)]
@@ -173,7 +175,9 @@ impl Diagnostic for ScenarioError {
             | Range(_)
             | NoEnd
             | EndBeforeStart { .. } => ErrorKind::Syntax,
-            TooDeep | Entities | ExpansionLimit | TooManyTimes => ErrorKind::Limit,
+            TooDeep | Entities | AttributeDefaults | ExpansionLimit | TooManyTimes => {
+                ErrorKind::Limit
+            }
             MisplacedElement { .. }
             | UnknownAttribute { .. }
             | UnknownVariable(_)
@@ -205,6 +209,7 @@ impl Diagnostic for ScenarioError {
             RepeatedAttribute(_) => "the wires of a summed input go in separate `Connection` elements".into(),
             StrayText => "a scenario is XML with its values in attributes; put remarks in <!-- -->".into(),
             Empty => "a scenario starts with `<Contents>`".into(),
+            AttributeDefaults => "write the attribute in each element, with a variable if they share it".into(),
             Entities => "use `VARIABLES` instead".into(),
             MisplacedElement { element, .. } => element.suggest("what can"),
             NoEngine => "add <INTEGRATION><Engine TOutput=\"0, 0:0.1:Inf, 10\"/></INTEGRATION>".into(),

@@ -22,6 +22,8 @@ mod describe;
 mod document;
 mod error;
 mod initial;
+#[cfg(feature = "cli")]
+mod inputs;
 mod params;
 mod prepare;
 mod probe;

@@ -60,7 +60,7 @@ impl Catalog {
         self.add_stock::<Step>("Src/Step")
             .about("A step. It is Bias, and from StartTime on Bias + Amplitude.");
         self.add_stock::<Table>("Src/Table")
-            .about("Values against time, from a CSV file. The first column is the time, and a time that comes twice is a jump. Outside the table its first or last row holds.")
+            .about("Values against time, from a CSV file. A time that comes twice is a jump. Outside the table its first or last row holds.")
             .example("Rows", "0,0; 2,1");
         self.add_stock::<OrnsteinUhlenbeck>("Noise/OrnsteinUhlenbeck")
             .about("Coloured noise. It follows dx = Rate (Mean − x) dt + Sigma dW from 0, with a source for each scalar.");

@@ -85,6 +85,9 @@ pub(super) fn read(
             Event::DocType(declaration) if declaration.contains("<!ENTITY") => {
                 return Err(source.at(position, ScenarioError::Entities));
             }
+            Event::DocType(declaration) if has_attribute_default(declaration) => {
+                return Err(source.at(position, ScenarioError::AttributeDefaults));
+            }
             // Old editors end a file with Ctrl-Z.
             Event::Text(text) if text.chars().all(|c| c.is_whitespace() || c == '\x1a') => {}
             Event::Text(_) | Event::CData(_) | Event::GeneralRef(_) => {
@@ -102,6 +105,26 @@ pub(super) fn read(
         None if has_root => Ok(attributes),
         None => Err(source.at(0, ScenarioError::Empty)),
     }
+}
+
+/// Whether a DTD gives an attribute a default, which is the only quoted text in an `ATTLIST`.
+fn has_attribute_default(mut dtd: &str) -> bool {
+    let mut is_in_list = false;
+    while let Some(at) = dtd.find(['<', '>', '"', '\'']) {
+        let rest = &dtd[at..];
+        let end = match &rest[..1] {
+            "\"" | "'" if is_in_list => return true,
+            quote @ ("\"" | "'") => quote,
+            _ if rest.starts_with("<!--") => "-->",
+            _ if rest.starts_with("<?") => "?>",
+            _ => {
+                is_in_list = rest.starts_with("<!ATTLIST");
+                ""
+            }
+        };
+        dtd = rest[1..].split_once(end).map_or("", |(_, after)| after);
+    }
+    false
 }
 
 /// Locates the parser's error. `open` holds the names of the elements around `position`.

@@ -10,8 +10,10 @@ use crate::error::{Diagnostic, Error, ErrorKind};
 pub(crate) enum TextError {
     #[error("`{file}` is larger than the limit of 256 MiB")]
     TooLarge { file: String },
-    #[error("the file is not valid {}", .0.name())]
-    InvalidEncoding(&'static Encoding),
+    #[error("the file is not valid {}", encoding.name())]
+    InvalidEncoding { encoding: &'static Encoding, can_declare: bool },
+    #[error("the file's encoding, {}, is not supported", excerpt(.0))]
+    UnsupportedEncoding(String),
     #[error("{}", not_a(expected, text))]
     BadValue { text: String, expected: &'static str },
     #[error("{}", not_a(if text.contains(',') { "one number" } else { "a number" }, text))]
@@ -32,9 +34,10 @@ impl Diagnostic for TextError {
 
     fn help(&self) -> Option<String> {
         let help = match self {
-            Self::InvalidEncoding(_) => {
+            Self::InvalidEncoding { can_declare: true, .. } => {
                 "save it as UTF-8, or declare its encoding: <?xml version=\"1.0\" encoding=\"windows-1252\"?>"
             }
+            Self::InvalidEncoding { .. } | Self::UnsupportedEncoding(_) => "save it as UTF-8",
             Self::BadNumber { text, .. }
                 if text.contains(char::is_whitespace) && !text.contains(',') =>
             {

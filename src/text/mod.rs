@@ -5,4 +5,4 @@ pub(crate) mod number;
 pub(crate) mod source;
 mod table;
 
-pub use table::DataTable;
+pub use table::{DataTable, DecimalMark, Separator, TableOptions};

@@ -9,6 +9,10 @@ mod checkpoints;
 #[cfg(feature = "cli")]
 mod cli;
 #[cfg(feature = "cli")]
+mod cli_files;
+#[cfg(all(feature = "cli", target_os = "linux"))]
+mod cli_process;
+#[cfg(feature = "cli")]
 mod cli_resume;
 #[cfg(feature = "cli")]
 mod cli_snippets;
@@ -19,6 +23,7 @@ mod cli_viewing;
 mod conformance;
 mod drawing;
 mod ensembles;
+mod exact_memory;
 mod floors;
 mod guards;
 mod hht;
@@ -46,7 +51,9 @@ mod scenario_errors;
 mod stiff_problems;
 mod stock_parameters;
 mod support;
+mod table_forms;
 mod tables;
 mod threads;
 mod timers;
 mod wiring;
+mod xml_forms;

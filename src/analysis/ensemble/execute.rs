@@ -269,9 +269,15 @@ impl Ensemble {
 /// Runs `work` once on each thread, and tells it how many there are.
 #[cfg(feature = "parallel")]
 fn on_threads(threads: usize, work: impl Fn(u64) + Sync) -> Result<()> {
-    let pool = rayon::ThreadPoolBuilder::new().num_threads(threads.min(4096)).build();
-    let pool = pool
-        .map_err(|error| Error::new(ErrorKind::Io, format!("cannot start the threads: {error}")))?;
+    // A run has at least the 8 MiB of a main thread. Pages that are never used cost nothing.
+    const STACK_SIZE: usize = 64 << 20;
+    let wanted = std::env::var("RUST_MIN_STACK").ok().and_then(|size| size.parse().ok());
+    let builder = rayon::ThreadPoolBuilder::new()
+        .num_threads(threads.min(4096))
+        .stack_size(STACK_SIZE.max(wanted.unwrap_or(0)));
+    let pool = builder.build().map_err(|error| {
+        Error::new(ErrorKind::Io, format!("cannot start the threads: {error}")).with_source(error)
+    })?;
     pool.broadcast(|context| work(context.num_threads() as u64));
     Ok(())
 }

@@ -12,6 +12,7 @@ use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
 
+use super::execute::{Build, Plan};
 use super::results::Summary;
 use super::study::{Case, Ensemble};
 use super::values::Values;
@@ -51,6 +52,12 @@ impl Shard {
             (u128::from(run_count) * u128::from(parts) / u128::from(self.count.max(1))) as u64
         };
         edge(self.number.saturating_sub(1))..edge(self.number)
+    }
+
+    /// Gives the files that this shard is kept in.
+    #[cfg(feature = "cli")]
+    pub(crate) fn files(self, folder: &Path) -> [PathBuf; 2] {
+        ["runs", "state"].map(|extension| self.path(folder, extension))
     }
 
     pub(super) fn path(self, folder: &Path, extension: &str) -> PathBuf {
@@ -125,6 +132,14 @@ impl State {
         }
     }
 
+    /// Refuses a folder that holds another study.
+    fn check_folder(&self, folder: &Path) -> Result<()> {
+        match state_files(folder)?.first() {
+            Some(other) => self.check_same(&Self::load(other)?, other),
+            None => Ok(()),
+        }
+    }
+
     /// Saves the state. The records go to the disk first, because the state counts them.
     fn save(&self, folder: &Path, records: &mut BufWriter<File>) -> Result<()> {
         records.flush()?;
@@ -149,19 +164,8 @@ impl Ensemble {
         progress: impl Fn(u64) -> Flow + Sync,
     ) -> Result<Outcome> {
         let folder = folder.as_ref();
-        let (plan, summary) = self.plan(&build)?;
-        let Self { label, names, axes, seed, end_time, .. } = self.clone();
-        let study = Study {
-            label,
-            identity: plan.identity,
-            names,
-            axes,
-            run_count: self.run_count()?,
-            seed,
-            end_time,
-        };
-        let (mut state, mut records) =
-            open(folder, State { study, shard, done: 0, length: 0, summary })?;
+        let (plan, fresh) = self.start(shard, &build)?;
+        let (mut state, mut records) = open(folder, fresh)?;
         let runs = shard.runs(state.study.run_count);
         let done = AtomicU64::new(state.done);
         let mut next_save = Instant::now();
@@ -191,6 +195,23 @@ impl Ensemble {
         })?;
         Ok(if state.done == state.total() { Outcome::Reached } else { Outcome::Stopped })
     }
+
+    /// Finds the faults that `run_shard` would report before its first run, and writes nothing.
+    #[cfg(feature = "cli")]
+    pub(crate) fn check_shard(&self, folder: &Path, shard: Shard, build: &Build) -> Result<()> {
+        let (_, fresh) = self.start(shard, build)?;
+        if folder.exists() { fresh.check_folder(folder) } else { Ok(()) }
+    }
+
+    /// Gives the plan, and the state of a shard before its first run.
+    fn start(&self, shard: Shard, build: &Build) -> Result<(Plan, State)> {
+        let (plan, summary) = self.plan(build)?;
+        let Self { label, names, axes, seed, end_time, .. } = self.clone();
+        let run_count = self.run_count()?;
+        let study =
+            Study { label, identity: plan.identity, names, axes, run_count, seed, end_time };
+        Ok((plan, State { study, shard, done: 0, length: 0, summary }))
+    }
 }
 
 pub(super) fn state_files(folder: &Path) -> Result<Vec<PathBuf>> {
@@ -218,9 +239,7 @@ fn open(folder: &Path, fresh: State) -> Result<(State, BufWriter<File>)> {
         Error::from(error).within(format!("cannot write `{}`", records_path.display()))
     };
     std::fs::create_dir_all(folder).map_err(about)?;
-    if let Some(other) = state_files(folder)?.first() {
-        fresh.check_same(&State::load(other)?, other)?;
-    }
+    fresh.check_folder(folder)?;
     let mut records = File::options()
         .write(true)
         .create(true)

@@ -2,17 +2,16 @@
 
 use std::path::PathBuf;
 
-use crate::DataTable;
 use crate::library::parameters::{parameters, setters};
 use crate::object::Time;
 use crate::prelude::*;
+use crate::{DataTable, DecimalMark, Separator, TableOptions};
 
 parameters! {
     /// The parameters of a [`Table`]: a file, or the rows themselves.
     #[serde(rename_all = "PascalCase")]
     pub struct TableParams {
-        /// A CSV file whose first column is the time. In a scenario its path is relative to the
-        /// scenario file.
+        /// A CSV file. In a scenario its path is relative to the scenario file.
         pub file: Option<PathBuf> = None,
         /// The names of the file's columns that make the output. Without any, it has all but the
         /// time.
@@ -21,6 +20,17 @@ parameters! {
         pub rows: Vec<Vec<f64>> = Vec::new(),
         /// Whether each value holds until the next row, instead of being interpolated.
         pub hold: bool = false,
+        /// The name of the file's time column, or its number from 1. Without it, it is the column
+        /// named `Time` or `t`, and otherwise the first.
+        pub time_column: Option<String> = None,
+        /// What stands between the file's cells: comma, semicolon, tab, bar or space. Without it,
+        /// it is found from the file.
+        pub separator: Option<Separator> = None,
+        /// The file's decimal mark: point or comma. Without it, it is found from the file.
+        pub decimal: Option<DecimalMark> = None,
+        /// The line of the file that names the columns, from 1, or 0 if none does. Without it, it
+        /// is found from the file.
+        pub header_row: Option<usize> = None,
     }
 }
 
@@ -41,32 +51,63 @@ impl TableParams {
         Self { rows: rows.into_iter().map(Into::into).collect(), ..Self::default() }
     }
 
-    setters!(columns: &[&str] => columns.iter().map(|&name| name.to_owned()).collect(), hold: bool);
+    setters!(
+        columns: &[&str] => columns.iter().map(|&name| name.to_owned()).collect(),
+        hold: bool,
+        time_column: &str => Some(time_column.to_owned()),
+        separator: Separator => Some(separator),
+        decimal: DecimalMark => Some(decimal),
+        header_row: usize => Some(header_row),
+    );
 
-    /// The name of the parameter that gave the rows, the times, and the values row by row.
+    fn options(&self) -> TableOptions {
+        let mut options = TableOptions::new().columns(&self.columns);
+        if let Some(name) = &self.time_column {
+            options = options.time_column(name);
+        }
+        if let Some(separator) = self.separator {
+            options = options.separator(separator);
+        }
+        if let Some(mark) = self.decimal {
+            options = options.decimal(mark);
+        }
+        if let Some(line) = self.header_row {
+            options = options.header_row(line);
+        }
+        options
+    }
+
+    /// Refuses the parameters that describe a file.
+    fn check_without_file(&self) -> Result<()> {
+        let given = [
+            ("Columns", !self.columns.is_empty()),
+            ("TimeColumn", self.time_column.is_some()),
+            ("Separator", self.separator.is_some()),
+            ("Decimal", self.decimal.is_some()),
+            ("HeaderRow", self.header_row.is_some()),
+        ];
+        match given.into_iter().find(|(_, is_given)| *is_given) {
+            Some((name, _)) => Err(Error::parameter(name, "needs a `File`")),
+            None => Ok(()),
+        }
+    }
+
+    /// Gives the name of the parameter that holds the rows, the times, and the values row by row.
     fn read(&self, creator: &Creator) -> Result<(&'static str, Vec<f64>, Vec<f64>)> {
         match (&self.file, self.rows.first()) {
             (Some(file), None) => {
-                let table = DataTable::load(creator.path(file))?;
-                let columns: Vec<usize> = match self.columns.is_empty() {
-                    true => (1..table.names().len()).collect(),
-                    false => self
-                        .columns
-                        .iter()
-                        .map(|name| table.column_index(name.trim()))
-                        .collect::<Result<_>>()?,
-                };
+                let table = DataTable::load_with(creator.path(file), &self.options())?;
+                let columns = table.value_indices();
+                let times = table.rows().map(|row| row[table.time_index()]);
                 let values = table.rows().flat_map(|row| columns.iter().map(|&column| row[column]));
-                Ok(("File", table.rows().map(|row| row[0]).collect(), values.collect()))
-            }
-            (None, Some(_)) if !self.columns.is_empty() => {
-                Err(Error::parameter("Columns", "needs a `File`"))
+                Ok(("File", times.collect(), values.collect()))
             }
             (None, Some(first)) => {
-                let is_sound = |row: &Vec<f64>| {
+                self.check_without_file()?;
+                let is_valid = |row: &Vec<f64>| {
                     row.len() == first.len().max(2) && row.iter().all(|value| value.is_finite())
                 };
-                if !self.rows.iter().all(is_sound) {
+                if !self.rows.iter().all(is_valid) {
                     return Err(Error::parameter(
                         "Rows",
                         "must each have a time and the same number of finite values",
@@ -116,8 +157,13 @@ impl SimObject for Table {
         let (source, times, values) = params.read(creator)?;
         if let Some(pair) = times.windows(2).find(|pair| pair[1] < pair[0]) {
             let problem = format!("has the time {} after {}", pair[1], pair[0]);
-            return Err(Error::parameter(source, problem)
-                .with_help("the first column is the time, and must not fall"));
+            let help = match params.file {
+                Some(_) => {
+                    "the time must not fall; `TimeColumn` names another column, and a log that passes midnight needs dates"
+                }
+                None => "the first column is the time, and must not fall",
+            };
+            return Err(Error::parameter(source, problem).with_help(help));
         }
         let output = creator.output_slice("Out", values.len() / times.len())?;
         Ok(Self { output, edges: creator.timer("Row", &times)?, times, values, holds: params.hold })

@@ -2,6 +2,7 @@
 
 mod feed;
 mod server;
+mod site;
 #[cfg(test)]
 mod tests;
 
@@ -26,8 +27,8 @@ use server::Server;
 /// advances the engine, which asks a [`LiveControl`].
 ///
 /// Only a request with the secret in [`url`](Self::url) is answered, and none from another web
-/// site. Dropping the observer ends the server, after up to a second for an open page to fetch
-/// the last frames.
+/// site. Dropping the observer ends the server and frees its port, after up to a second for an open
+/// page to fetch the last frames.
 ///
 /// ```no_run
 /// # use simobject::{output::Live, prelude::*};

@@ -98,3 +98,31 @@ fn a_port_in_use_is_an_error_with_a_remedy() {
     let port = Client::of(&live).host.split_once(':').unwrap().1.parse().unwrap();
     assert!(Live::bind(port).unwrap_err().help().unwrap().contains("another port"));
 }
+
+#[test]
+fn dropping_the_observer_frees_its_port_and_ends_its_connections() {
+    let mut live = Live::bind(0).unwrap();
+    let port = Client::of(&live).host.split_once(':').unwrap().1.parse().unwrap();
+    for _ in 0..50 {
+        let client = Client::of(&live);
+        let mut idle = TcpStream::connect(&client.host).unwrap();
+        assert_eq!(&client.ask("GET /TOKEN/nothing HTTP/1.1\r\nHost: HOST")[9..12], "404");
+        drop(live);
+        assert_eq!(idle.read(&mut [0]).unwrap_or(0), 0);
+        live = Live::bind(port).unwrap();
+    }
+}
+
+#[test]
+fn every_connection_of_a_burst_is_answered_while_the_others_stay_open() {
+    let live = Live::bind(0).unwrap();
+    let Client { host, token } = Client::of(&live);
+    let mut streams: Vec<_> = (0..100).map(|_| TcpStream::connect(&host).unwrap()).collect();
+    for stream in streams.iter_mut().rev() {
+        stream.set_read_timeout(Some(Duration::from_secs(20))).unwrap();
+        write!(stream, "POST /{token}/resume HTTP/1.1\r\nHost: {host}\r\n\r\n").unwrap();
+        let mut status = [0; 12];
+        stream.read_exact(&mut status).unwrap();
+        assert_eq!(&status, b"HTTP/1.1 200");
+    }
+}
