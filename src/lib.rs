@@ -54,7 +54,7 @@ pub use model::Model;
 pub use nalgebra;
 #[doc(no_inline)]
 pub use object::SimObject;
-pub use text::DataTable;
+pub use text::{DataTable, DecimalMark, Separator, TableOptions};
 
 /// What writing objects and running models usually needs.
 pub mod prelude {
