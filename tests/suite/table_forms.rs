@@ -57,6 +57,9 @@ fn scripts_and_loggers_give_the_clean_table_with_or_without_named_columns() {
         "When,Speed\n2024-02-28 23:59:59,4\n2024-02-28 23:59:59.5,7.5\n2024-02-29 00:00:01,6\n",
         "Time,Speed\n2024-03-31T01:59:59+01:00,4\n2024-03-31T00:59:59.5Z,7.5\n2024-03-31T03:00:01+02:00,6\n",
         "2024-03-01 12:00:00\nStamp,Speed\n2024-03-01,4\n2024-03-01 00:00:00.5,7.5\n20240301T000002,6\n",
+        "Datum;Zeit;Speed\n2024-02-28;23:59:59;4\n2024-02-28;23:59:59,5;7,5\n2024-02-29;00:00:01;6\n",
+        "Date Clock Speed\n2024-02-28 23:59:59 4\n2024-02-28 23:59:59.5 7.5\n2024-02-29 00:00:01 6\n",
+        "TIME,SPEED\n0,4\n0.5,7.5\n2,6\n",
         // Units stand below the header.
         "Time,Speed\nsec,knots\n0,4\n0.5,7.5\n2,6\n",
         "Time,Speed\nseconds,\n0,4\n0.5,7.5\n2,6\n",
@@ -102,6 +105,8 @@ fn a_column_that_only_seems_to_be_the_time_is_not_taken() {
     for text in [
         "Zeit,T\n0,4\n0.5,7.5\n2,6\n",
         "Zeit,T (K)\n0,4\n0.5,7.5\n2,6\n",
+        "Zeit,t\n0,4\n0.5,7.5\n2,6\n",
+        "T,t\n4,0\n7.5,0.5\n6,2\n",
         "t,T\n0,4\n0.5,7.5\n2,6\n",
         "T,Time\n4,0\n7.5,0.5\n6,2\n",
         "Zeit,Time constant\n0,4\n0.5,7.5\n2,6\n",
@@ -187,6 +192,8 @@ fn no_row_is_lost_and_no_cell_slips_into_another_column() {
         ("Time,Speed\n01/02/2024,1\n01/03/2024,2\n", ["t.csv:", "ISO 8601"]),
         ("Time,Speed\n2024-02-28,1\n2024-02-30,2\n", ["t.csv:3:1", "`2024-02-30`"]),
         ("Time,Speed\n2024-03-01T00:00Z,1\n2024-03-01T01:00,2\n", ["t.csv:3:1", "time zone"]),
+        ("Date,Speed,Hour\n2024-03-01,1,8\n2024-03-01,2,9\n", ["t.csv:3:1", "time of day"]),
+        ("Time,Speed\n1 Mar 2024 12:00,1\n2 Mar 2024 12:00,2\n", ["t.csv:", "ISO 8601"]),
         ("Time Speed Temp\n0 1 20\n1 21\n", ["t.csv:3:1", "missing"]),
         ("Time,Speed,Note\n0,1,\"\n1,2,\"\n2,3,x\n", ["t.csv:2:1", "quote"]),
         ("Time,Speed\n0,950\n1,1,200\n", ["t.csv:3:1", "thousands"]),

@@ -159,7 +159,7 @@ impl SimObject for Table {
             let problem = format!("has the time {} after {}", pair[1], pair[0]);
             let help = match params.file {
                 Some(_) => {
-                    "the time must not fall; `TimeColumn` names another column, and a log that passes midnight needs dates"
+                    "the time must not fall; `TimeColumn` names another column, which past midnight must be that of the dates"
                 }
                 None => "the first column is the time, and must not fall",
             };

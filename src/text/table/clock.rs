@@ -71,3 +71,8 @@ impl Stamp {
         Ok(Some(Self { form: Form::Clock, since_origin }))
     }
 }
+
+/// Whether a cell is an ISO 8601 date without a time of day.
+pub(super) fn is_date(cell: &str) -> bool {
+    Stamp::read(cell).is_some() && Pieces::parse(cell).is_ok_and(|pieces| pieces.time().is_none())
+}

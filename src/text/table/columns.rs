@@ -1,11 +1,12 @@
 //! Names a table's columns, and chooses the time and those to read.
 
-use super::clock::Stamp;
+use super::clock::{Stamp, is_date};
 use super::error::TableError;
 use super::layout::Layout;
 use super::names::{is_spoilt_number, is_time_name, unit_other_than_seconds};
-use super::notation::{Evidence, is_number};
+use super::notation::Evidence;
 use super::options::TableOptions;
+use super::rows::Row;
 use crate::error::Result;
 
 /// One column of a file.
@@ -51,9 +52,8 @@ pub(super) fn survey(layout: &Layout) -> Vec<Column> {
 
 impl Column {
     fn add(&mut self, cell: &str) {
-        if is_number(cell) {
+        if self.evidence.add(cell) {
             self.has_number = true;
-            self.evidence.add(cell);
         } else {
             self.has_other_cell = true;
             self.has_text = self.has_text
@@ -69,7 +69,11 @@ impl Column {
 
 /// Finds a name. With `has_numbers`, a column also answers to its number from 1.
 pub(super) fn find(names: &[String], name: &str, has_numbers: bool) -> Result<usize> {
-    let mut matches = (0..names.len()).filter(|&index| names[index] == name);
+    // Letter case counts only where it tells names apart, and in a single letter such as `T`.
+    let ignores_case = name.len() > 1 && !names.iter().any(|known| known == name);
+    let is_match =
+        |known: &str| known == name || (ignores_case && known.eq_ignore_ascii_case(name));
+    let mut matches = (0..names.len()).filter(|&index| is_match(&names[index]));
     let numbered =
         name.parse().ok().filter(|number| has_numbers && (1..=names.len()).contains(number));
     match (matches.next(), matches.next(), numbered) {
@@ -85,6 +89,8 @@ pub(super) fn find(names: &[String], name: &str, has_numbers: bool) -> Result<us
 /// The columns to read, as indices into the survey.
 pub(super) struct Selection {
     pub time: usize,
+    /// The time is a date, and the next column has the time of day.
+    pub has_clock: bool,
     /// The columns that were asked for, or else all that hold data.
     pub values: Vec<usize>,
     /// The time, the values and an index of numbers, in the order of the file.
@@ -113,6 +119,10 @@ impl Selection {
                 names[time]
             );
         }
+        let (first, cell) = (&layout.first, columns[time].cell);
+        let has_clock = is_date(first.cell(cell))
+            && first.cell(cell + 1).contains(':')
+            && Stamp::read(&date_and_clock(first, cell)).is_some();
         let mut read = vec![time];
         if values.is_empty() {
             for (index, column) in columns.iter().enumerate().filter(|(index, _)| *index != time) {
@@ -120,6 +130,8 @@ impl Selection {
                 let is_index = index == 0 && !column.is_named && columns[time].is_named;
                 if is_index {
                     read.extend((!column.has_other_cell).then_some(index));
+                } else if index == time + 1 && has_clock {
+                    continue;
                 } else if column.is_text() {
                     log::warn!(
                         "{file}: the column `{}` holds no numbers, and is left out",
@@ -139,15 +151,24 @@ impl Selection {
         read.extend(&values);
         read.sort_unstable();
         read.dedup();
-        Ok(Self { time, values, read })
+        Ok(Self { time, has_clock, values, read })
     }
+}
+
+/// Joins a date and the time of day in the next cell to one stamp.
+pub(super) fn date_and_clock(row: &Row, date: usize) -> String {
+    format!("{} {}", row.cell(date), row.cell(date + 1))
 }
 
 /// Finds the column that is named as the time, or else gives the first.
 fn find_time(file: &str, layout: &Layout, columns: &[Column], wanted: &[usize]) -> Result<usize> {
     let first = columns.first().ok_or(TableError::NoValues)?;
-    // `T` is also a temperature or a tension, and a comment may only mention the time.
-    let is_doubtful = |&index: &usize| columns[index].name == "T" || layout.header_is_comment;
+    // `T` and `t` also stand for a temperature or a thickness, and a comment may only mention the time.
+    let is_doubtful = |&index: &usize| match columns[index].name.as_str() {
+        _ if layout.header_is_comment => true,
+        "t" => index > 0 && columns[0].name != "T" && !layout.counts_rows(first.cell),
+        name => name == "T",
+    };
     let named = (0..columns.len()).filter(|&index| is_time_name(&columns[index].name));
     let (doubtful, sure): (Vec<usize>, Vec<usize>) = named.partition(is_doubtful);
     let could_be_time = |&index: &usize| {

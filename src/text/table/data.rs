@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::clock::Stamp;
+use super::clock::{Stamp, is_date};
 use super::columns::{self, Column, Selection};
 use super::error::{TIME_HELP, TableError, VALUE_HELP};
 use super::layout::Layout;
@@ -82,7 +82,7 @@ impl DataTable {
         &self.names
     }
 
-    /// The index of the column with this name.
+    /// The index of the column with this name. If none has it, letter case is ignored in a word.
     pub fn column_index(&self, name: &str) -> Result<usize> {
         columns::find(&self.names, name, self.has_numbers)
     }
@@ -120,7 +120,15 @@ impl DataTable {
             all: Evidence::total(columns.iter().map(|column| &column.evidence)),
         };
         let time = &columns[selection.time];
-        let origin = Stamp::read(layout.first.cell(time.cell));
+        let stamp = |row: &Row| match selection.has_clock {
+            true => columns::date_and_clock(row, time.cell),
+            false => row.cell(time.cell).to_owned(),
+        };
+        let first_stamp = stamp(&layout.first);
+        let origin = Stamp::read(&first_stamp);
+        if is_date(&first_stamp) {
+            check_dates(source, &layout, time)?;
+        }
 
         let mut values = Vec::new();
         for row in layout.rows() {
@@ -130,7 +138,7 @@ impl DataTable {
                 let cell = row.cell(column.cell);
                 let is_time = column.cell == time.cell;
                 let value = match origin.filter(|_| is_time) {
-                    Some(origin) => origin.seconds_until(cell).map_err(Error::from),
+                    Some(origin) => origin.seconds_until(&stamp(&row)).map_err(Error::from),
                     None => notation.read(cell, &column.evidence),
                 };
                 values.push(value.map_err(|mut error| {
@@ -150,6 +158,18 @@ impl DataTable {
             value_indices: selection.values.iter().map(|&index| position(index)).collect(),
             has_numbers: layout.header_is_comment && selection.read.len() == columns.len(),
         })
+    }
+}
+
+/// Refuses a date that comes twice. The time of day then stands in some other column.
+fn check_dates(source: &Source, layout: &Layout, time: &Column) -> Result<()> {
+    let mut pairs = layout.rows().zip(layout.rows().skip(1));
+    match pairs.find(|(above, row)| above.cell(time.cell) == row.cell(time.cell)) {
+        Some((_, row)) => {
+            let error = TableError::RepeatedDate(row.cell(time.cell).to_owned());
+            Err(source.at(row.offset_of(time.cell, &source.text), error))
+        }
+        None => Ok(()),
     }
 }
 

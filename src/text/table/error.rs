@@ -25,6 +25,8 @@ pub(super) enum TableError {
     ShortRow,
     #[error("a quote in this row is not closed before the next row")]
     OpenQuote,
+    #[error("the date {} comes twice, and has no time of day", excerpt(.0))]
+    RepeatedDate(String),
     #[error("{} is not finite", excerpt(.0))]
     NotFinite(String),
     #[error("the mark in {} may be a decimal mark or a thousands separator", excerpt(.0))]
@@ -82,6 +84,9 @@ impl Diagnostic for TableError {
                  needs quotes; `Separator` and `HeaderRow` say how the file is laid out"
             }
             Self::ShortRow => "fill the gap, with NaN if its column is not used",
+            Self::RepeatedDate(_) => {
+                "put the time of day after the date, or name the time in `TimeColumn`"
+            }
             Self::OpenQuote => "close the quote, or remove it",
             Self::AmbiguousMark(_) | Self::LoneGrouping(_) | Self::WrongMark { .. } => {
                 "give the decimal mark as Decimal=\".\" or Decimal=\",\", or save the file without \

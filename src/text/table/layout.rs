@@ -125,6 +125,8 @@ impl<'a, 'o> Search<'a, 'o> {
 
     fn has_time_and_number(&self, index: usize) -> bool {
         let row = &self.rows[index];
+        // Spaces also split a title or a date such as `1 Mar 2024`.
+        let is_prose = self.is_spaced() && is_number(row.cell(0)) && !is_number(row.cell(1));
         let numbered =
             self.options.time_column.as_ref().and_then(|name| name.parse::<usize>().ok());
         let mut above = self.rows[..index].iter().rev().take(MAX_UNIT_ROWS + 1).cloned();
@@ -132,7 +134,7 @@ impl<'a, 'o> Search<'a, 'o> {
             .find_map(|header| self.time_in(&header))
             .or_else(|| self.comments_above(row).iter().find_map(|header| self.time_in(header)))
             .or(numbered.and_then(|number| number.checked_sub(1)))
-            .or(row.filled().next().map(|(column, _)| column));
+            .or(row.filled().next().map(|(column, _)| column).filter(|_| !is_prose));
         let is_other_number = |(column, cell)| Some(column) != time && is_number(cell);
         time.is_some_and(|time| is_value(row.cell(time))) && row.filled().any(is_other_number)
     }
@@ -255,7 +257,8 @@ impl<'a, 'o> Search<'a, 'o> {
             let is_unit = is_time_unit(cell) || cell.is_empty() || cell.starts_with(['[', '(']);
             has_number(below) || (is_unit && !row.cells().any(is_value))
         });
-        !is_units && is_above_units_or_data
+        let spans_rows_below = above[index..].iter().all(|below| below.width() <= row.width());
+        !is_units && is_above_units_or_data && spans_rows_below
     }
 
     /// Whether a header may be one cell short, as R writes it above row names.

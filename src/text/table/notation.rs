@@ -23,9 +23,24 @@ enum Shape {
     Ambiguous(DecimalMark),
 }
 
+fn is_digits(text: &str) -> bool {
+    text.bytes().all(|byte| byte.is_ascii_digit())
+}
+
+fn is_group(text: &str) -> bool {
+    text.len() == 3 && is_digits(text)
+}
+
+fn is_first_group(text: &str) -> bool {
+    (1..=3).contains(&text.len()) && is_digits(text) && !text.starts_with('0')
+}
+
 /// Reads a cell with this decimal mark. Thousands separators must stand where they belong.
 fn parse(cell: &str, mark: DecimalMark) -> Option<f64> {
     let is_separator = |c: char| c == mark.other().character() || NEUTRAL_SEPARATORS.contains(&c);
+    if let (DecimalMark::Point, Ok(value)) = (mark, cell.parse()) {
+        return Some(value);
+    }
     if !cell.contains(is_separator) {
         return match mark {
             DecimalMark::Point => number(cell).ok(),
@@ -34,19 +49,21 @@ fn parse(cell: &str, mark: DecimalMark) -> Option<f64> {
     }
     let unsigned = cell.strip_prefix(['-', '+', '−']).unwrap_or(cell);
     let (whole, decimals) = unsigned.split_once(mark.character()).unwrap_or((unsigned, ""));
-    let is_digits = |text: &str| text.bytes().all(|byte| byte.is_ascii_digit());
     let mut groups = whole.split(whole.chars().find(|&c| is_separator(c))?);
-    let first = groups.next()?;
-    let is_grouped = (1..=3).contains(&first.len())
-        && is_digits(first)
-        && !first.starts_with('0')
-        && groups.all(|group| group.len() == 3 && is_digits(group))
-        && is_digits(decimals);
+    let is_grouped = is_first_group(groups.next()?) && groups.all(is_group) && is_digits(decimals);
     is_grouped.then(|| parse(&cell.replace(is_separator, ""), mark))?
 }
 
 fn shape(cell: &str) -> Option<Shape> {
     use DecimalMark::{Comma, Point};
+    // Most cells are plain numbers, which need only one parse.
+    if cell.parse().is_ok_and(f64::is_finite) {
+        let Some((whole, decimals)) = cell.trim_start_matches(['-', '+']).split_once('.') else {
+            return Some(Shape::Unmarked);
+        };
+        let is_ambiguous = is_first_group(whole) && is_group(decimals);
+        return Some(if is_ambiguous { Shape::Ambiguous(Point) } else { Shape::Decimal(Point) });
+    }
     let reads_with = |mark| parse(cell, mark).is_some_and(f64::is_finite);
     if !cell.contains(['.', ',']) {
         return reads_with(Point).then_some(Shape::Unmarked);
@@ -92,7 +109,8 @@ pub(super) struct Evidence {
 }
 
 impl Evidence {
-    pub fn add(&mut self, cell: &str) {
+    /// Adds a cell, and says whether it is a number.
+    pub fn add(&mut self, cell: &str) -> bool {
         match shape(cell) {
             Some(Shape::Decimal(mark) | Shape::Grouped(mark)) => match mark {
                 DecimalMark::Point => self.points += 1,
@@ -101,13 +119,14 @@ impl Evidence {
             Some(Shape::Ambiguous(_)) => self.has_trailing_zero |= cell.ends_with('0'),
             Some(Shape::Unmarked) => {
                 let digits = cell.trim_start_matches(['-', '+', '−']);
-                if digits != "0" && digits.bytes().all(|byte| byte.is_ascii_digit()) {
+                if digits != "0" && is_digits(digits) {
                     self.has_long_integer |= digits.len() > 3;
                     self.has_short_integer |= digits.len() <= 3;
                 }
             }
-            None => {}
+            None => return false,
         }
+        true
     }
 
     /// Adds up the marks that several columns show.
