@@ -9,6 +9,10 @@ mod checkpoints;
 #[cfg(feature = "cli")]
 mod cli;
 #[cfg(feature = "cli")]
+mod cli_files;
+#[cfg(all(feature = "cli", target_os = "linux"))]
+mod cli_process;
+#[cfg(feature = "cli")]
 mod cli_resume;
 #[cfg(feature = "cli")]
 mod cli_snippets;
@@ -20,6 +24,7 @@ mod conformance;
 mod drawing;
 mod ensembles;
 mod fingerprints;
+mod exact_memory;
 mod floors;
 mod forks;
 mod guards;
@@ -51,7 +56,9 @@ mod stiff_problems;
 mod stock_parameters;
 mod stored_stock;
 mod support;
+mod table_forms;
 mod tables;
 mod threads;
 mod timers;
 mod wiring;
+mod xml_forms;
