@@ -15,7 +15,7 @@ const FOR_EVER: f64 = 1e8;
 ///
 /// Newton's method is tried first, and finds unstable equilibria too. If it fails or the matrix is
 /// singular, ever longer implicit Euler steps follow the motion to rest, which also keeps
-/// quantities that the model conserves.
+/// quantities that the model conserves. States stay within their bounds, and may rest on one.
 ///
 /// Memory and discrete states are held, with a warning: a delay or a sampled controller keeps its
 /// present output, so the run may move on from the state that is found.
@@ -71,6 +71,7 @@ impl Search<'_> {
         for _ in 0..iterations {
             self.evaluator.workspace.states_mut(self.model).copy_from_slice(&self.states);
             self.evaluator.evaluate(self.model, self.time, &mut self.rates)?;
+            self.model.bounds.block(&self.states, &mut self.rates);
             let point = LinearizationPoint {
                 time: self.time,
                 rates: &self.rates,
@@ -110,6 +111,10 @@ impl Search<'_> {
         self.implicit.matrix.solve(&mut self.step);
         self.step.iter_mut().for_each(|step| *step *= damping);
         self.model.geometry.retract(&self.states, &self.step, &mut self.trial);
+        self.model.bounds.clamp(&mut self.trial);
+        for bound in self.model.bounds.iter() {
+            self.step[bound.rate] = self.trial[bound.state] - self.states[bound.state];
+        }
         self.scale.update(&self.states, &self.trial);
         self.evaluator.workspace.states_mut(self.model).copy_from_slice(&self.trial);
         let mut defect = vec![0.0; self.rates.len()];
@@ -119,8 +124,15 @@ impl Search<'_> {
         {
             return f64::INFINITY;
         }
+        self.model.bounds.block(&self.trial, &mut defect);
         for ((defect, rate), step) in defect.iter_mut().zip(&self.rates).zip(&self.step) {
             *defect -= (1.0 - damping) * rate + step / size;
+        }
+        // A step that a bound has cut short needs no correction for that.
+        for bound in self.model.bounds.iter() {
+            if bound.blocks(self.trial[bound.state], self.step[bound.rate]) && size.is_finite() {
+                defect[bound.rate] = 0.0;
+            }
         }
         self.implicit.matrix.solve(&mut defect);
         // Within the tolerances, what is left is rounding.

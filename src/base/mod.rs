@@ -8,4 +8,4 @@ mod time;
 
 pub(crate) use graph::colour_columns;
 pub(crate) use lists::Lists;
-pub(crate) use time::{Progression, pair_tolerance, time_tolerance};
+pub(crate) use time::{Progression, add_times, pair_tolerance, time_tolerance};

@@ -13,6 +13,23 @@ pub(crate) fn pair_tolerance(a: f64, b: f64) -> f64 {
     time_tolerance(a.abs().max(b.abs()))
 }
 
+/// The sum of two times as it is on paper, where that has at most 13 digits: 0.1 + 0.2 is 0.3.
+/// Rounding then does not add up along a chain of sums.
+pub(crate) fn add_times(a: f64, b: f64) -> f64 {
+    const DIGITS: f64 = 13.0;
+    /// No higher power of ten is exact.
+    const MOST_DECIMALS: f64 = 22.0;
+    let sum = a + b;
+    let size = sum.abs().max(a.abs()).max(b.abs());
+    let decimals = DIGITS - size.log10().ceil();
+    if !(0.0..=MOST_DECIMALS).contains(&decimals) {
+        return sum;
+    }
+    let scale = (0..decimals as u32).fold(1.0, |scale, _| 10.0 * scale);
+    let decimal = (sum * scale).round() / scale;
+    if (decimal - sum).abs() <= 0.5 * time_tolerance(size) { decimal } else { sum }
+}
+
 /// The times `from + count · step`.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Progression {
@@ -48,5 +65,17 @@ impl Progression {
             .map(|shift| near + shift)
             .into_iter()
             .find(|&count| self.time(count) >= earliest)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn decimal_sums_do_not_drift_and_others_are_left_alone() {
+        assert_eq!((0..100_000).fold(0.0, |time, _| add_times(time, 0.07)), 7000.0);
+        assert_eq!(add_times(-0.3, 0.1), -0.2);
+        assert_eq!(add_times(1.0 / 3.0, 1.0), 1.0 / 3.0 + 1.0);
     }
 }

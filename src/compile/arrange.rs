@@ -66,6 +66,7 @@ pub(super) fn arrange(model: &mut Model) -> Arrangement {
             owners: drafts().map(|draft| draft.id).collect(),
             first_cells: drafts().map(|draft| draft.first_cell as u32).collect(),
             first_timers: drafts().map(|draft| draft.first_timer as u32).collect(),
+            first_switches: drafts().map(|draft| draft.first_switch as u32).collect(),
             states: first_state..states.len(),
             rates: first_rate..rate_len,
             rows: Vec::new(),

@@ -1,11 +1,13 @@
 //! Lists the objects that have events, in the order in which their handlers run: upstream first.
 
-use super::graph::Graph;
+use super::graph::{Graph, Vertex};
 use crate::base::Lists;
 use crate::base::graph::components;
 use crate::error::{Error, Result, list_of};
 use crate::object::interface::Space;
-use crate::system::{Batch, Directory, HandlerEntry, HandlerTable, PortRef, WiringError};
+use crate::system::{
+    Batch, Directory, HandlerEntry, HandlerTable, PortRef, TriggerScalar, WiringError,
+};
 
 pub(super) fn handler_table(
     graph: &Graph,
@@ -13,20 +15,35 @@ pub(super) fn handler_table(
     batches: &[Batch],
 ) -> Result<HandlerTable> {
     let mut made = HandlerTable::default();
+    let has_triggers = batches.iter().any(|batch| !batch.interface.triggers.is_empty());
+    let upstream =
+        if has_triggers { upstream_batches(graph, directory, batches) } else { Vec::new() };
     for batch in batches.iter().filter(|batch| batch.interface.has_events()) {
         let interface = &batch.interface;
         made.has_delayed_inputs |= interface.inputs.iter().any(|input| input.is_delayed);
-        for (&object, &timer) in batch.objects.iter().zip(&batch.first_timers) {
-            let (first, timer) = (made.crossings.len(), timer as usize);
-            made.crossings.extend(
-                interface
-                    .triggers
-                    .iter()
-                    .flat_map(|trigger| trigger.scalars.clone().map(|_| trigger.crossing)),
-            );
-            let (scalars, timers) =
-                (first..made.crossings.len(), timer..timer + interface.timers.len());
-            made.entries.push(HandlerEntry { object, rank: [0; 3], scalars, timers });
+        for (member, &object) in batch.objects.iter().enumerate() {
+            let first = made.triggers.len();
+            for trigger in &interface.triggers {
+                let feeds = graph.feeds(directory, object).iter();
+                let upstream =
+                    feeds.fold(batch.bit(), |bits, feed| bits | upstream[feed.vertex as usize]);
+                let first_side =
+                    trigger.switch.map(|within| batch.first_switches[member] + within as u32);
+                made.triggers.extend((0..trigger.scalars.len() as u32).map(|index| {
+                    TriggerScalar {
+                        crossing: trigger.crossing,
+                        switch: first_side.map(|first| first + index),
+                        upstream,
+                    }
+                }));
+            }
+            let timer = batch.first_timers[member] as usize;
+            made.entries.push(HandlerEntry {
+                object,
+                rank: [0; 3],
+                scalars: first..made.triggers.len(),
+                timers: timer..timer + interface.timers.len(),
+            });
         }
     }
     let objects: Vec<usize> = made.entries.iter().map(|entry| entry.object).collect();
@@ -34,6 +51,21 @@ pub(super) fn handler_table(
     made.entries.iter_mut().zip(ranks).for_each(|(entry, rank)| entry.rank = rank);
     made.entries.sort_by_key(|entry| entry.rank);
     Ok(made)
+}
+
+/// For each vertex, the set of the batches whose outputs it is computed from.
+fn upstream_batches(graph: &Graph, directory: &Directory, batches: &[Batch]) -> Vec<u64> {
+    let mut sets = vec![0; graph.vertices.len()];
+    // The graph has no cycle, so each component is one vertex, and comes after its sources.
+    for &vertex in components(&graph.sources).items() {
+        let own = match graph.vertices[vertex as usize] {
+            Vertex::Group { object, .. } => batches[directory.objects[object as usize].batch].bit(),
+            _ => 0,
+        };
+        let sources = graph.sources[vertex as usize].iter();
+        sets[vertex as usize] = sources.fold(own, |bits, &source| bits | sets[source as usize]);
+    }
+    sets
 }
 
 /// What a handler is taken to change. Where a wider view has a cycle, the next decides.

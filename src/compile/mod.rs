@@ -8,6 +8,7 @@ mod initial_conditions;
 mod noise;
 mod schedule;
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use arrange::Arrangement;
@@ -19,7 +20,7 @@ use crate::object::Stores;
 use crate::object::interface::Space;
 use crate::object::store::AnyObject;
 use crate::registry::{Buffer, Geometry, StateRegistry, unique_id};
-use crate::stepper::Wiener;
+use crate::stepper::{Bound, StateBounds, Wiener};
 use crate::system::{CompiledModel, Context, Held, JacobianPolicy, PortRef, Workspace};
 
 /// Checks the wiring, schedules the model and runs its set-up hooks.
@@ -37,6 +38,7 @@ pub(crate) fn compile(
 
     let widths = batches.iter().flat_map(|batch| &batch.interface.inputs).map(|input| input.width);
     let stores = std::mem::take(&mut model.stores);
+    let time_scales = std::mem::take(&mut model.time_scales);
     let mut compiled = CompiledModel {
         id: unique_id(),
         nans: vec![f64::NAN; widths.max().unwrap_or(0)],
@@ -48,8 +50,9 @@ pub(crate) fn compile(
         scalar_limit: model.scalar_limit,
         jacobian_policy: JacobianPolicy::default(),
         threads: 1,
-        // These three are found below, by asking the rest where things are.
+        // These four are found below, by asking the rest where things are.
         geometry: Geometry::default(),
+        bounds: Default::default(),
         coupling: Default::default(),
         noise: Default::default(),
         inventory: Default::default(),
@@ -66,15 +69,22 @@ pub(crate) fn compile(
     drop(values);
     let mut held = Held::new(parameters, inputs, stores, compiled.coupling.constraints.len());
     held.seek_timers(start_time);
+    time_scales.into_iter().for_each(|(object, scale)| held.set_time_scale(object, Some(scale)));
     for_each_object(&compiled, &mut held, |object, stores| {
         compiled.shared_resource_setup(object, stores, start_time)
     })?;
     initial_conditions::solve(&compiled, &mut held, &graph, &offsets, start_time, &mut workspace)?;
     drop(graph);
     let states = &workspace.values[..state_len];
-    for_each_object(&compiled, &mut held, |object, stores| {
-        compiled.final_setup(object, stores, start_time, states)
+    let bounds = bounds(&compiled, states)?;
+    let mut warnings = Warnings::default();
+    for_each_object(&compiled, &mut held, |(object, instance), stores| {
+        let messages = compiled.final_setup((object, instance), stores, start_time, states)?;
+        warnings.add(&compiled, object, messages);
+        Ok(())
     })?;
+    warnings.log(&compiled);
+    compiled.bounds = bounds;
 
     let registry = registry(&compiled, states)?;
     compiled.geometry = Geometry::new(&registry);
@@ -83,6 +93,50 @@ pub(crate) fn compile(
     }
     let noise = Wiener::new(compiled.noise.sources.names.clone());
     Ok((compiled, Context { time: start_time, registry, held, noise }))
+}
+
+/// Lists the scalars that have bounds, and refuses initial `states` outside them.
+fn bounds(model: &CompiledModel, states: &[f64]) -> Result<StateBounds> {
+    let mut bounds = Vec::new();
+    for batch in &model.batches {
+        for (index, state) in batch.interface.states.iter().enumerate() {
+            let Some([min, max]) = state.bounds.map(|bounds| bounds.get()) else { continue };
+            for &object in &batch.objects {
+                let port = PortRef { object, space: Space::State, index };
+                let (first, first_rate) = (model.offset(port), model.first_rate_of(port));
+                model.directory.check_bounds(port, &states[first..][..state.scalars.len()])?;
+                let scalars = 0..state.scalars.len();
+                bounds.extend(scalars.map(|at| Bound {
+                    state: first + at,
+                    rate: first_rate + at,
+                    min,
+                    max,
+                }));
+            }
+        }
+    }
+    Ok(StateBounds::new(bounds))
+}
+
+/// What objects have warned of at set-up.
+#[derive(Default)]
+struct Warnings(BTreeMap<(usize, String), (usize, usize)>);
+
+impl Warnings {
+    /// Keeps, for each batch and message, the first object and how many more have said it.
+    fn add(&mut self, model: &CompiledModel, object: usize, messages: Vec<String>) {
+        for message in messages {
+            let entry = self.0.entry((model.directory.objects[object].batch, message));
+            entry.and_modify(|(_, others)| *others += 1).or_insert((object, 0));
+        }
+    }
+
+    fn log(self, model: &CompiledModel) {
+        for ((_, message), (object, others)) in self.0 {
+            let others = if others > 0 { format!(" and {others} more") } else { String::new() };
+            log::warn!("{}{others}: {message}", model.directory.describe(object));
+        }
+    }
 }
 
 /// Runs a set-up hook on every object, batch by batch.

@@ -3,6 +3,7 @@
 use super::budget::Allowance;
 use super::changes::check_time;
 use super::sampling::{sample_present, sample_step};
+use super::simulation::Simulation;
 use super::{Budget, Engine, Flow, Outcome};
 use crate::base::{pair_tolerance, time_tolerance};
 use crate::error::{Error, Number, Result};
@@ -37,6 +38,14 @@ impl Engine {
         self.simulation.trajectory.forget_reads();
         let outcome = self.run(target, Allowance::new(budget, self.stats()));
         let published = self.simulation.trajectory.publish_derivatives();
+        if published.is_ok() {
+            let Simulation { trajectory, health, .. } = &mut self.simulation;
+            health.check_outputs(
+                &trajectory.model,
+                trajectory.context.time,
+                trajectory.evaluator.signals(),
+            );
+        }
         let flushed = self.observers.flush();
         outcome.and_then(|outcome| published.and(flushed).map(|()| outcome))
     }
@@ -73,11 +82,10 @@ impl Engine {
     fn take_step(&mut self, target: f64, allowance: &mut Allowance) -> Result<Flow> {
         let Self { simulation, observers, .. } = self;
         simulation.pre_step()?;
-        simulation.integrate(target)?;
-        let end = simulation.locate_events(target)?;
+        let end = simulation.integrate(target)?;
         // A step that has been integrated is finished, even if an observer stops or fails in it.
         let sampled = sample_step(simulation, observers, end);
-        simulation.end_step(end);
+        simulation.end_step(end, target);
         allowance.update(simulation.time(), &simulation.trajectory.driver.stats());
         let goes_on = !allowance.is_spent && matches!(sampled, Ok(Flow::Continue));
         let finished = simulation.post_step(target, goes_on);

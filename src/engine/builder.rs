@@ -210,11 +210,13 @@ impl EngineBuilder {
         let initial = Initial { context: context.clone(), limits: self.limits, stepper: None };
         let scratch =
             vec![0.0; model.geometry.curved().map(|(run, _)| run.states.len()).max().unwrap_or(0)];
-        let start = (context.time, &context.registry);
+        let start = (context.time, &context.registry, model.bounds.clone());
         let driver = StepDriver::new(stepper, self.limits, start, model.noise.places.len(), pool);
         let mut simulation = Simulation::new(Trajectory::new(Arc::new(model), context, driver));
         simulation.trajectory.prepare_for(capabilities)?;
         simulation.trajectory.begin()?;
+        let Trajectory { context, evaluator, .. } = &simulation.trajectory;
+        simulation.trajectory.equations().warn_of_mistakes(context.time, evaluator.signals());
         Ok(Engine { simulation, observers: ObserverSet::new(), initial, scratch })
     }
 }

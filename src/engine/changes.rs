@@ -51,6 +51,7 @@ pub(super) fn write_state(
     let signal = Signals { model }.expect(Space::State, state)?;
     let port = signal.found.port;
     model.directory.check_values(port, values)?;
+    model.directory.check_bounds(port, values)?;
     let mut values = values;
     if model.directory.interface(port.object).states[port.index].declaration.policy().is_some() {
         values.clone_into(scratch);

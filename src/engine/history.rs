@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::driver::SavedDriver;
 use super::events::EventState;
 use super::simulation::Simulation;
-use super::trajectory::Trajectory;
+use super::trajectory::{DenseEvaluator, Trajectory};
 use crate::error::{Culprit, Result};
 use crate::linalg::SavedMatrix;
 use crate::registry::Buffer;
@@ -24,6 +24,12 @@ pub(super) struct History {
     probes: [Option<SavedMatrix>; 2],
     /// The rates at the saved point show whether the parameters are still the same.
     rates: Option<Vec<f64>>,
+    #[serde(default)]
+    sides: Vec<Option<bool>>,
+    #[serde(default)]
+    breakpoint: Option<f64>,
+    #[serde(default)]
+    overruled: Vec<usize>,
 }
 
 /// Why a history cannot be used. It prints as the end of a warning.
@@ -54,6 +60,9 @@ impl History {
             probes: [&simulation.sample_point, &simulation.guard_point]
                 .map(|dense| dense.as_ref()?.evaluator.save_pivots()),
             rates: driver.step.end_rates().map(<[f64]>::to_vec),
+            sides: context.held.stores.sides.clone(),
+            breakpoint: simulation.effects.breakpoint,
+            overruled: simulation.effects.overruled.clone(),
         })
     }
 
@@ -64,6 +73,7 @@ impl History {
         {
             return Err(Mismatch::Build);
         }
+        simulation.set_sides(&self.sides);
         let trajectory = &mut simulation.trajectory;
         if let Some(rates) = &self.rates {
             check_rates(trajectory, rates)?;
@@ -74,6 +84,8 @@ impl History {
         }
         trajectory.needs_assembly = self.needs_assembly;
         simulation.effects.follows_jump = self.follows_jump;
+        simulation.effects.breakpoint = self.breakpoint;
+        simulation.effects.overruled = self.overruled;
         Ok(())
     }
 
@@ -82,6 +94,9 @@ impl History {
             simulation.sample_point();
         }
         let Trajectory { model, context, evaluator, matrices, .. } = &mut simulation.trajectory;
+        if self.probes[1].is_some() {
+            simulation.guard_point.get_or_insert_with(|| DenseEvaluator::new(model));
+        }
         let mut points = [&mut simulation.sample_point, &mut simulation.guard_point]
             .into_iter()
             .zip(&self.probes);

@@ -10,6 +10,7 @@ mod driver;
 mod events;
 mod facade;
 mod graph;
+mod health;
 mod history;
 mod host;
 mod observe;
@@ -21,6 +22,8 @@ mod sampling;
 mod signal;
 mod simulation;
 mod snapshot;
+mod stepping;
+mod tracer;
 mod trajectory;
 
 pub use budget::{Budget, Outcome};

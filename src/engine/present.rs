@@ -24,7 +24,10 @@ impl Engine {
         &mut self,
         analysis: impl FnOnce(&Equations, &mut Evaluator, LinearizationPoint) -> Trial<T>,
     ) -> Result<T> {
+        let sides = self.context().held.stores.sides.clone();
+        self.simulation.release_switches();
         let result = self.at_present(analysis);
+        self.simulation.set_sides(&sides);
         self.simulation.trajectory.driver.step.forget_evaluation();
         result
     }

@@ -74,7 +74,8 @@ impl Probe {
         Self::new(model)
     }
 
-    fn at(model: Arc<CompiledModel>, context: Context) -> Self {
+    fn at(model: Arc<CompiledModel>, mut context: Context) -> Self {
+        context.held.stores.sides.fill(None);
         Self {
             evaluator: Evaluator::new(&model),
             rates: vec![0.0; model.rate_len()],
@@ -143,6 +144,7 @@ impl Probe {
             self.evaluator.workspace.states_mut(&model).copy_from_slice(self.context.states());
             let evaluated = self.evaluator.evaluate(&model, time, &mut self.rates);
             evaluated.map_err(|setback| model.explain(setback).at_time(time))?;
+            model.bounds.block(self.context.states(), &mut self.rates);
             self.is_evaluated = true;
         }
         Ok(())

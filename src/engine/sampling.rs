@@ -55,6 +55,7 @@ fn sample(
 ) -> Result<Result<Flow>> {
     let trajectory = &simulation.trajectory;
     if time >= simulation.time() && trajectory.driver.step.is_evaluated_at_end() {
+        simulation.health.check_outputs(&trajectory.model, time, trajectory.evaluator.signals());
         return Ok(observers.deliver(
             &trajectory.equations(),
             trajectory.evaluator.signals(),
@@ -67,24 +68,31 @@ fn sample(
 }
 
 fn deliver_sample_point(
-    simulation: &Simulation,
+    simulation: &mut Simulation,
     observers: &mut ObserverSet,
     time: f64,
     end: f64,
 ) -> Result<Flow> {
     let signals = simulation.sample_point.as_ref().map(|dense| dense.evaluator.signals());
+    simulation.health.check_outputs(
+        &simulation.trajectory.model,
+        time,
+        signals.unwrap_or_default(),
+    );
     observers.deliver(&simulation.trajectory.equations(), signals.unwrap_or_default(), time, end)
 }
 
 /// Ends the step at the sample that has just been delivered.
 fn stop_at(simulation: &mut Simulation, observers: &mut ObserverSet, time: f64) -> Result<()> {
     observers.sampled_at = Some(time.min(simulation.time()));
-    let Some(dense) = simulation.sample_point.as_ref().filter(|_| time < simulation.time()) else {
+    if time >= simulation.time() {
         return Ok(());
-    };
+    }
+    let traced = simulation.trace(time);
+    let Some(dense) = &simulation.sample_point else { return traced };
     simulation.trajectory.cut_back(time, dense);
     simulation.detector.forget_sides();
     simulation.jump();
     observers.move_step_samples(time);
-    deliver_sample_point(simulation, observers, time, time).map(drop)
+    traced.and(deliver_sample_point(simulation, observers, time, time).map(drop))
 }

@@ -1,13 +1,15 @@
-//! One run without its observers, and the stages of its step.
+//! One run without its observers, and what happens before and after its steps.
 
 use super::driver::StepLimits;
 use super::events::EventDetector;
+use super::health::HealthMonitor;
+use super::tracer::Tracer;
 use super::trajectory::{DenseEvaluator, Trajectory};
 use crate::base::time_tolerance;
 use crate::error::Result;
 use crate::object::store::StepHook;
-use crate::object::{Effects, Shadow};
-use crate::system::{Context, HookUsers};
+use crate::object::{Effects, GuardSettings, Shadow};
+use crate::system::{Context, Equations, HookUsers};
 
 /// A trajectory, and what happens between its steps: hooks and events.
 pub(super) struct Simulation {
@@ -24,8 +26,13 @@ pub(super) struct Simulation {
     pub before_events: Vec<f64>,
     /// Where the observers' points are evaluated. It is made when first needed.
     pub sample_point: Option<DenseEvaluator>,
-    /// Where the guards' points are evaluated. It is there if the model has any.
+    /// Where the points of guards and traces are evaluated. It is made when first needed.
     pub guard_point: Option<DenseEvaluator>,
+    /// The shortest limit that an object has put on the coming step, and that object.
+    pub step_limit: Option<(f64, usize)>,
+    pub tracer: Tracer,
+    pub health: HealthMonitor,
+    pub review_users: HookUsers,
     pre_ode_users: HookUsers,
     accepted_step_users: HookUsers,
     /// The memory as it was during the last step.
@@ -42,9 +49,11 @@ pub(super) struct StepEnd {
 impl Simulation {
     pub fn new(trajectory: Trajectory) -> Self {
         let model = &*trajectory.model;
-        let detector = EventDetector::new(model.handlers.crossings.clone());
+        let detector = EventDetector::new(model.handlers.triggers.clone());
         let before_len =
             if model.handlers.has_delayed_inputs { model.schedule.workspace_len } else { 0 };
+        // A trace is of use only to an object with memory.
+        let may_trace = !trajectory.context.held.stores.cells.is_empty();
         let mut simulation = Self {
             has_pending_events: true,
             stop: None,
@@ -52,13 +61,20 @@ impl Simulation {
             effects: Effects::default(),
             before_events: vec![0.0; before_len],
             sample_point: None,
-            guard_point: (!detector.is_empty()).then(|| DenseEvaluator::new(model)),
+            guard_point: (!detector.is_empty() || may_trace).then(|| DenseEvaluator::new(model)),
+            tracer: Tracer::default(),
+            step_limit: None,
+            health: HealthMonitor::default(),
+            review_users: HookUsers::new(StepHook::Review, model),
             pre_ode_users: HookUsers::new(StepHook::PreOde, model),
             accepted_step_users: HookUsers::new(StepHook::AcceptedStep, model),
             shadow: Shadow::new(&trajectory.context.held.stores),
             detector,
             trajectory,
         };
+        if may_trace {
+            simulation.tracer.reserve(&mut simulation.effects.traces);
+        }
         simulation.start_afresh();
         simulation
     }
@@ -72,6 +88,9 @@ impl Simulation {
             before_events: self.before_events.clone(),
             sample_point: self.sample_point.clone(),
             guard_point: self.guard_point.clone(),
+            tracer: self.tracer.clone(),
+            health: self.health.clone(),
+            review_users: self.review_users.clone(),
             pre_ode_users: self.pre_ode_users.clone(),
             accepted_step_users: self.accepted_step_users.clone(),
             shadow: self.shadow.clone(),
@@ -84,9 +103,10 @@ impl Simulation {
     }
 
     /// Says that the context has been changed other than by a step. Nothing carries over it: not
-    /// the derivatives, the stepper's history, dense output or the guards' shapes.
+    /// the derivatives, the stepper's history, dense output, the guards' shapes or the held sides.
     pub fn jump(&mut self) {
         self.trajectory.invalidate();
+        self.trajectory.context.held.stores.sides.fill(None);
         self.detector.interrupt();
         self.has_pending_events = true;
         self.effects.follows_jump = true;
@@ -95,6 +115,8 @@ impl Simulation {
     /// Makes a jump after which the step size starts anew, within these limits.
     pub fn restart_sizing(&mut self, limits: StepLimits) {
         self.trajectory.driver.restart_sizing(limits, self.trajectory.context.time);
+        self.health = HealthMonitor::default();
+        self.effects.breakpoint = None;
         self.jump();
     }
 
@@ -118,11 +140,16 @@ impl Simulation {
         }
         self.detector.forget_sides();
         self.detector.forget_firings();
+        self.health = HealthMonitor::default();
+        self.effects.breakpoint = None;
+        self.effects.overruled.clear();
+        self.tracer.forget_noise();
         self.jump();
     }
 
     /// Calls the step hooks of every object again, as a new engine does in its first step.
     pub fn forget_hook_users(&mut self) {
+        self.review_users = HookUsers::new(StepHook::Review, &self.trajectory.model);
         self.pre_ode_users = HookUsers::new(StepHook::PreOde, &self.trajectory.model);
         self.accepted_step_users = HookUsers::new(StepHook::AcceptedStep, &self.trajectory.model);
     }
@@ -148,41 +175,19 @@ impl Simulation {
         if let Some(dense) = &mut self.sample_point {
             dense.time = None;
         }
+        if self.hold_switches() {
+            self.trajectory.driver.step.forget_end();
+        }
         if !self.pre_ode_users.is_empty() {
+            self.effects.traces.asked.clear();
             self.run_hook(StepHook::PreOde, false)?;
+            self.effects.traces.prepare();
         }
         Ok(())
-    }
-
-    /// Takes the step.
-    pub fn integrate(&mut self, target: f64) -> Result<()> {
-        self.take_step(target)?;
-        self.trajectory.driver.monitor_progress(self.trajectory.context.time, target);
-        Ok(())
-    }
-
-    /// Finds where the step just taken must end.
-    pub fn locate_events(&mut self, target: f64) -> Result<StepEnd> {
-        let mut crossing = self.locate_crossing()?;
-        if let Some(time) = crossing
-            && self.has_leapt_a_pulse(time)
-        {
-            // The error estimate may have missed what the stages of the dense output met beyond
-            // the guard, so the step is taken again to just past the crossing.
-            let size = 1.001 * (time - self.trajectory.driver.step.start.time);
-            self.detector.undo_scan();
-            self.trajectory.drive(|driver, at| driver.reject_step(at, size));
-            self.take_step(target)?;
-            crossing = self.locate_crossing()?;
-        }
-        let time = crossing.unwrap_or(self.time());
-        let has_events =
-            crossing.is_some() || self.is_timer_due(time) || self.detector.any_condition_holds();
-        Ok(StepEnd { time, has_events })
     }
 
     /// Cuts the step back to its end, unless an observer has stopped it earlier.
-    pub fn end_step(&mut self, end: StepEnd) {
+    pub fn end_step(&mut self, end: StepEnd, target: f64) {
         if end.time < self.time()
             && let Some(dense) = &self.guard_point
         {
@@ -195,6 +200,7 @@ impl Simulation {
             self.trajectory.context.noise.consume(self.trajectory.context.time, is_cut);
         }
         self.has_pending_events |= end.has_events;
+        self.health.count_step(&self.trajectory, target);
     }
 
     /// Runs the `accepted_step` hooks. `goes_on` says that only `target` can end the advance here.
@@ -219,8 +225,10 @@ impl Simulation {
         if std::mem::take(&mut self.effects.has_rescheduled) {
             context.held.find_next_timer();
         }
-        if let Some(size) = self.effects.step_limit.take() {
+        if let Some((size, object)) = self.effects.step_limit.take() {
             driver.limit_next_step(size);
+            self.step_limit =
+                self.step_limit.filter(|(other, _)| *other < size).or(Some((size, object)));
         }
         if self.effects.wrote_memory {
             driver.step.forget_end();
@@ -236,16 +244,28 @@ impl Simulation {
     ) -> Result<()> {
         self.trajectory.evaluate()?;
         let time = self.trajectory.evaluation_time();
-        let Trajectory { model, context, evaluator, driver, .. } = &mut self.trajectory;
-        let model = crate::system::Equations::new(model, &context.held);
-        let is_fixed = driver.limits().is_fixed();
-        let computed = model.compute_guards(
-            time,
-            &mut evaluator.workspace,
-            buffer(&mut self.detector),
-            is_fixed,
-        );
+        let settings = self.guard_settings();
+        let Trajectory { model, context, evaluator, .. } = &mut self.trajectory;
+        let values = buffer(&mut self.detector);
+        let model = Equations::new(model, &context.held);
+        let computed = model.compute_guards(time, &mut evaluator.workspace, values, settings);
         computed.map_err(|setback| self.trajectory.explain(setback))
+    }
+
+    pub fn guard_settings(&self) -> GuardSettings {
+        let Trajectory { context, driver, .. } = &self.trajectory;
+        GuardSettings {
+            step_is_fixed: driver.limits().is_fixed(),
+            tolerances: context.registry.tolerances(),
+        }
+    }
+
+    /// Brings up to date what hooks may know of the run.
+    pub fn inform_hooks(&mut self) {
+        GuardSettings {
+            step_is_fixed: self.effects.step_is_fixed,
+            tolerances: self.effects.tolerances,
+        } = self.guard_settings();
     }
 
     /// The observers' evaluator, which is made if it is not there yet.
@@ -274,81 +294,16 @@ impl Simulation {
         seen
     }
 
-    fn take_step(&mut self, target: f64) -> Result<()> {
-        self.limit_step_after_rebound();
-        let next_timer = self.trajectory.context.held.next_timer();
-        self.trajectory.drive(|driver, at| driver.take_step(at, target, next_timer))?;
-        self.effects.follows_jump = false;
-        Ok(())
-    }
-
-    /// A step of first order misplaces a bounce that it does not resolve, so that the body passes
-    /// its floor. Such steps therefore grow from a small part of the last flight.
-    fn limit_step_after_rebound(&mut self) {
-        let Some((limit, is_first_order)) = self.detector.rebound_limit(self.time()) else {
-            return;
-        };
-        let capabilities = self.trajectory.driver.stepper().capabilities();
-        let is_linear = capabilities.is_second_order && is_first_order;
-        if capabilities.order < 2
-            || is_linear
-            || capabilities.is_multistep
-            || self.trajectory.model.has_noise()
-        {
-            self.trajectory.driver.limit_next_step(limit);
-        }
-    }
-
-    /// The time of the first crossing in the step just taken, whose point the guards' evaluator
-    /// then holds. If the guards cannot be evaluated, the step is taken back.
-    fn locate_crossing(&mut self) -> Result<Option<f64>> {
-        if self.detector.is_empty() {
-            return Ok(None);
-        }
-        let located =
-            self.guards_at_present(EventDetector::end_values).and_then(|()| self.scan_step());
-        if located.is_err() {
-            self.trajectory.drive(|driver, at| driver.undo_step(at));
-            self.detector.forget_sides();
-            self.jump();
-        }
-        located
-    }
-
-    fn scan_step(&mut self) -> Result<Option<f64>> {
-        let trajectory = &mut self.trajectory;
-        let Some(dense) = &mut self.guard_point else { return Ok(None) };
-        let step = trajectory.driver.step.start.time..trajectory.context.time;
-        let is_fixed = trajectory.driver.limits().is_fixed();
-        self.detector.locate(step, &mut |time, values| {
-            trajectory.driver.step.stats.evaluations += 1;
-            trajectory.evaluate_inside(time, dense)?;
-            let model = trajectory.equations();
-            let computed =
-                model.compute_guards(time, &mut dense.evaluator.workspace, values, is_fixed);
-            computed.map_err(|setback| model.explain(setback).at_time(time))
-        })
-    }
-
-    /// Whether a step with stages of its own has leapt the whole stretch beyond the guard that
-    /// fires at `time`.
-    fn has_leapt_a_pulse(&self, time: f64) -> bool {
-        let driver = &self.trajectory.driver;
-        driver.step.is_adaptive
-            && !driver.stepper().capabilities().is_multistep
-            && time - driver.step.start.time > 1e-6 * driver.step.size
-            && self.detector.is_back_at_end()
-    }
-
     /// Runs a step hook, and says whether it wrote memory.
     fn run_hook(&mut self, hook: StepHook, keeps_old_memory: bool) -> Result<bool> {
         self.trajectory.evaluate()?;
+        self.inform_hooks();
         let users = match hook {
             StepHook::PreOde => &mut self.pre_ode_users,
+            StepHook::Review => &mut self.review_users,
             StepHook::AcceptedStep => &mut self.accepted_step_users,
         };
-        let Trajectory { model, context, evaluator, driver, .. } = &mut self.trajectory;
-        self.effects.step_is_fixed = driver.limits().is_fixed();
+        let Trajectory { model, context, evaluator, .. } = &mut self.trajectory;
         let at = (context.time, &evaluator.workspace);
         let shadow = keeps_old_memory.then_some(&mut self.shadow);
         let result = model.run_step_hook(users, &mut context.held, at, shadow, &mut self.effects);

@@ -1,6 +1,7 @@
 //! Checks of parameters, each giving the value back.
 
 use super::axes::Vec3;
+use crate::object::{FinalSetup, Input, Value};
 use crate::{Error, Result};
 
 pub(super) fn finite(name: &str, value: f64) -> Result<f64> {
@@ -56,4 +57,17 @@ fn require(name: &str, value: f64, holds: bool, what: &str) -> Result<f64> {
     }
     let what = if holds { "finite" } else { what };
     Err(Error::parameter(name, format!("must be {what}, not {value:?}")))
+}
+
+/// Warns if a damped object's `position` is wired but its `velocity`, of this name, is left at 0.
+pub(super) fn velocity_is_given<T: Value + ?Sized>(
+    setup: &mut FinalSetup,
+    position: Input<T>,
+    (velocity, name): (Input<T>, &str),
+) {
+    if setup.is_wired(position) && setup.uses_default(velocity) {
+        setup.warn(format!(
+            "it has damping, and a position is wired while `{name}` is not, so the damping misses that motion; wire `{name}`, or set it to 0 if the point stands still"
+        ));
+    }
 }

@@ -1,7 +1,7 @@
 //! A model's objects, and what their constructors declared.
 
 use std::any::{Any, TypeId};
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::marker::PhantomData;
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -29,6 +29,7 @@ pub(crate) struct ObjectDraft {
     pub first_mass: usize,
     pub first_cell: usize,
     pub first_timer: usize,
+    pub first_switch: usize,
 }
 
 /// The sources that an input has been given so far.
@@ -64,6 +65,8 @@ pub struct Model {
     pub(crate) masses: Vec<f64>,
     pub(crate) inverse_masses: Vec<f64>,
     pub(crate) stores: Stores,
+    /// The time scales of the objects that have stated one.
+    pub(crate) time_scales: BTreeMap<usize, f64>,
     /// The assembly being filled, with a `/` after it, or nothing.
     pub(super) prefix: String,
     scalars: usize,
@@ -100,6 +103,7 @@ impl Model {
             masses: Vec::new(),
             inverse_masses: Vec::new(),
             stores: Stores::default(),
+            time_scales: BTreeMap::new(),
             prefix: String::new(),
             scalars: 0,
             scalar_limit: 100_000_000,
@@ -141,6 +145,7 @@ impl Model {
             id,
             first_cell: self.stores.cells.len(),
             first_timer: self.stores.timers.len(),
+            first_switch: self.stores.sides.len(),
             scalars_used: self.scalars,
             scalar_limit: self.scalar_limit,
             folder: &self.folder,
@@ -237,6 +242,7 @@ impl Model {
             first_mass: self.masses.len(),
             first_cell: self.stores.cells.len(),
             first_timer: self.stores.timers.len(),
+            first_switch: self.stores.sides.len(),
         });
         let inputs = self.directory.kinds[batch].interface.inputs.iter();
         let first_default = self.constants.len();
@@ -249,6 +255,9 @@ impl Model {
         self.inverse_masses.extend(made.inverse_masses);
         self.stores.cells.extend(made.cells);
         self.stores.timers.extend(made.timers);
+        let sides = self.stores.sides.len() + self.directory.kinds[batch].interface.switch_len();
+        self.stores.sides.resize(sides, None);
+        self.time_scales.extend(made.time_scale.map(|scale| (self.drafts.len() - 1, scale)));
         self.scalars += made.scalars;
     }
 }

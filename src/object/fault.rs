@@ -15,6 +15,7 @@ pub(crate) enum FaultKind {
     Failed(Error),
     UndeclaredInput(usize),
     ForeignHandle,
+    WritesPosition,
     WrongLength { space: Space, index: usize, expected: usize, given: usize },
     WrongBlockSize { row: Row, column: Column, expected: (usize, usize), given: (usize, usize) },
     OutsidePattern { row: Row, column: Column, entry: (usize, usize) },
@@ -50,6 +51,15 @@ impl FaultKind {
                 None => foreign(),
             },
             Self::ForeignHandle => foreign(),
+            Self::WritesPosition => {
+                let name = interface.entry(Space::State, 0).0;
+                let message = format!(
+                    "it writes the derivative of `{name}` through a handle from before `pair`"
+                );
+                Error::new(ErrorKind::ForeignHandle, message)
+                    .with_item(name)
+                    .with_help(KEEP_PAIR_HANDLES)
+            }
             Self::WrongBlockSize {
                 row,
                 column,
@@ -83,6 +93,9 @@ impl FaultKind {
         }
     }
 }
+
+pub(crate) const KEEP_PAIR_HANDLES: &str =
+    "keep the handles that `pair` gives back, and write only the force, with `set_force`";
 
 pub(super) fn foreign() -> Error {
     Error::new(ErrorKind::ForeignHandle, "it uses a handle of another object")

@@ -1,8 +1,11 @@
 //! What the `guards` hook writes to.
 
+use std::any::TypeId;
+
 use super::handle::Owner;
 use super::writer::Writer;
 use super::{Guard, Value};
+use crate::registry::Tolerances;
 
 /// What a guard holds until it is written: a NaN that no arithmetic gives.
 pub(crate) const UNWATCHED: f64 = f64::from_bits(0x7ff8_0000_00ff_00ff);
@@ -14,12 +17,20 @@ pub struct Condition {
     pub(super) owner: Owner,
 }
 
+/// What the `guards` hook may know of the run.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct GuardSettings {
+    pub step_is_fixed: bool,
+    pub tolerances: Tolerances,
+}
+
 /// Receives the values of an object's guards and conditions.
 ///
 /// A guard that is not written is not watched, and starts afresh when it is written again.
 pub struct Guards<'a> {
     pub(super) writer: Writer<'a>,
-    pub(super) step_is_fixed: bool,
+    pub(super) settings: GuardSettings,
+    pub(super) unused_by: Option<TypeId>,
 }
 
 impl Guards<'_> {
@@ -39,7 +50,20 @@ impl Guards<'_> {
     /// Whether the user has fixed the step. A guard that only serves step control can then rest.
     #[inline]
     pub fn step_is_fixed(&self) -> bool {
-        self.step_is_fixed
+        self.settings.step_is_fixed
+    }
+
+    /// The error that the run's tolerances allow in a value of this size. A switch that is held
+    /// by a margin of a few times this does not chatter on a value that rests at its zero.
+    #[inline]
+    pub fn tolerance(&self, size: f64) -> f64 {
+        self.settings.tolerances.allowed(size)
+    }
+
+    /// Tells the engine that `T` does not implement the hook.
+    #[inline]
+    pub(super) fn mark_unused<T: 'static>(&mut self) {
+        self.unused_by = Some(TypeId::of::<T>());
     }
 
     /// Says whether a condition holds. One that is not written does not.

@@ -39,8 +39,8 @@ impl sealed::Sealed for Timer {
 
 /// A [`Boundary`] at which some of an object's guards, conditions or timers have fired.
 ///
-/// Inputs show what the handlers upstream have done. [`get`](Self::get) does not show this call's
-/// own writes.
+/// Inputs show what the handlers upstream have done. [`get`](Self::get) gives a state as it was
+/// before this call, also after [`set`](Self::set). [`updated`](Self::updated) gives the new value.
 pub struct Handler<'a> {
     pub(crate) boundary: Boundary<'a>,
     pub(crate) interface: &'a Interface,
@@ -70,12 +70,26 @@ impl<'a> Handler<'a> {
         })
     }
 
-    /// The value of one of the object's states, inputs or commons. A delayed input has the value
-    /// from before any handler ran at this time.
+    /// The value of one of the object's states, inputs or commons, without this call's own writes.
+    /// A delayed input has the value from before any handler ran at this time.
     pub fn get<H: Readable>(&self, handle: H) -> <H::Value as Value>::Ref<'a> {
         let is_delayed = matches!(handle.site(), Site::Input(key)
             if self.interface.inputs.get(key.index as usize).is_some_and(|input| input.is_delayed));
         if is_delayed { self.before.get(handle) } else { self.reader.get(handle) }
+    }
+
+    /// One of the object's states, with what this call has written so far.
+    pub fn updated<H: StateHandle>(&self, state: H) -> <H::Value as Value>::Ref<'_> {
+        let reporter = self.reader.reporter;
+        reporter.check_owner(state.owner());
+        let (start, len) = (state.state_key().offset as usize, state.lens().0);
+        match self.states.get(start..start + len) {
+            Some(scalars) => H::Value::load(scalars),
+            None => {
+                reporter.foreign_handle();
+                H::Value::missing(reporter.frame.nans, len)
+            }
+        }
     }
 
     /// Writes one of the object's states.
@@ -125,12 +139,14 @@ impl<'a> std::ops::Deref for Handler<'a> {
     type Target = Boundary<'a>;
 
     fn deref(&self) -> &Boundary<'a> {
+        self.boundary.effects.handler_was_used.set(true);
         &self.boundary
     }
 }
 
 impl std::ops::DerefMut for Handler<'_> {
     fn deref_mut(&mut self) -> &mut Self::Target {
+        self.boundary.effects.handler_was_used.set(true);
         &mut self.boundary
     }
 }

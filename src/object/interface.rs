@@ -15,6 +15,22 @@ pub(crate) struct StateEntry {
     pub scalars: Range<usize>,
     /// Among the object's own derivative scalars.
     pub rates: Range<usize>,
+    pub bounds: Option<Bounds>,
+}
+
+/// The least and the greatest value of each of a state's scalars.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Bounds([u64; 2]);
+
+impl Bounds {
+    /// They are kept as bits, so that an interface can be hashed.
+    pub fn new(min: f64, max: f64) -> Self {
+        Self([min, max].map(f64::to_bits))
+    }
+
+    pub fn get(self) -> [f64; 2] {
+        self.0.map(f64::from_bits)
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -85,6 +101,8 @@ pub(crate) struct NoiseEntry {
 pub(crate) struct TriggerEntry {
     pub name: Arc<str>,
     pub crossing: Option<Crossing>,
+    /// Where its sides start among the object's, if it is a switch.
+    pub switch: Option<usize>,
     /// Among the scalars that the object's `guards` hook writes.
     pub scalars: Range<usize>,
 }
@@ -201,6 +219,12 @@ impl Interface {
     /// The trigger that one of the scalars of the `guards` hook belongs to.
     pub fn trigger_at(&self, scalar: usize) -> &TriggerEntry {
         &self.triggers[self.triggers.partition_point(|trigger| trigger.scalars.end <= scalar)]
+    }
+
+    /// The number of scalars in all switches.
+    pub fn switch_len(&self) -> usize {
+        let switches = self.triggers.iter().filter(|trigger| trigger.switch.is_some());
+        switches.map(|trigger| trigger.scalars.len()).sum()
     }
 
     pub fn has_events(&self) -> bool {

@@ -20,4 +20,6 @@ pub enum Crossing {
     Falling,
     /// Both. When the handler turns the motion round, the way back through zero is an event too.
     Either,
+    /// None, for a guard that only serves as a [`Switch`](super::Switch).
+    Neither,
 }

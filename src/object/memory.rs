@@ -155,11 +155,13 @@ impl Clone for Box<dyn MemoryCell> {
     }
 }
 
-/// Every object's memory and timers, and every resource.
+/// Every object's memory, timers and switches, and every resource.
 #[derive(Clone, Default)]
 pub(crate) struct Stores {
     pub cells: Vec<Box<dyn MemoryCell>>,
     pub timers: Vec<TimerState>,
+    /// For each scalar of a switch, whether it is held on its positive side.
+    pub sides: Vec<Option<bool>>,
     /// Copies share these until the host replaces a publisher.
     pub resources: Arc<Vec<Publication>>,
     index_of: Arc<BTreeMap<String, usize>>,

@@ -15,11 +15,14 @@ mod memory;
 mod noise;
 mod patched;
 mod point;
+mod review;
 mod setup;
 mod share;
 mod step;
 pub(crate) mod store;
+mod switch;
 mod timer;
+mod trace;
 mod value;
 mod writer;
 
@@ -27,7 +30,8 @@ pub use canvas::Canvas;
 pub(crate) use canvas::{Look, Parts};
 pub(crate) use creator::{Construction, Placement};
 pub use creator::{Creator, Group};
-pub(crate) use fault::{Fault, FaultKind, Faults, Frame};
+pub(crate) use fault::{Fault, FaultKind, Faults, Frame, KEEP_PAIR_HANDLES};
+pub(crate) use guards::GuardSettings;
 pub(crate) use guards::UNWATCHED;
 pub use guards::{Condition, Guards};
 pub(crate) use handle::sealed::Site;
@@ -49,11 +53,15 @@ pub use noise::{Diffusion, NoisyState};
 pub(crate) use patched::replace_member;
 pub use point::Point;
 pub(crate) use point::{Reader, UNDECLARED};
+pub use review::Review;
 pub use setup::{FinalSetup, Setup};
 pub use step::Boundary;
 pub(crate) use step::{Effects, Shadow};
+pub use switch::Switch;
 pub use timer::Timer;
 pub(crate) use timer::{TimerState, Timetable};
+pub use trace::TraceSegment;
+pub(crate) use trace::{TraceRequest, Traces};
 pub use value::{FixedValue, Value};
 pub use writer::{Derivatives, Outputs};
 
@@ -169,7 +177,16 @@ pub trait SimObject: Send + Sync + Sized + 'static {
 
     /// Writes the values of the object's guards and conditions, at points of an accepted step.
     #[inline]
-    fn guards(&self, at: &Point, guards: &mut Guards) {}
+    fn guards(&self, at: &Point, guards: &mut Guards) {
+        guards.mark_unused::<Self>();
+    }
+
+    /// Runs when the stepper has accepted an adaptive step, before anything else sees it. It may
+    /// give an error estimate of the object's own, or have the step taken again.
+    fn review_step(&self, step: &mut Review) -> Result<()> {
+        step.boundary.mark_unused::<Self>();
+        Ok(())
+    }
 
     /// Runs once after each accepted step. May write memory.
     fn accepted_step(&self, at: &mut Boundary) -> Result<()> {

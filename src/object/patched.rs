@@ -3,6 +3,7 @@
 use std::any::Any;
 use std::sync::Arc;
 
+use super::GuardSettings;
 use super::store::{AnyObject, Call, JacobianCall, PointMasses, Store};
 
 /// Objects cannot be cloned, and forks and snapshots share a batch. So a replacement is laid over
@@ -83,8 +84,8 @@ impl Store for Patched {
         });
     }
 
-    fn guards(&self, call: Call, step_is_fixed: bool) {
-        self.split(call, |store, call| store.guards(call, step_is_fixed));
+    fn guards(&self, call: Call, settings: GuardSettings) {
+        self.split(call, |store, call| store.guards(call, settings));
     }
 
     fn diffusion(&self, call: Call) {

@@ -3,7 +3,7 @@
 use std::sync::atomic::Ordering;
 
 use super::fault::{FaultKind, Reporter};
-use super::{Frame, Memory, Readable, Resource, Site, Stores, Timer, Value};
+use super::{Frame, Memory, Readable, Resource, Site, Stores, Switch, Timer, Value};
 
 /// Stands in a table for an input that the group being computed did not declare.
 pub(crate) const UNDECLARED: u32 = u32::MAX;
@@ -27,6 +27,11 @@ impl<'a> Reader<'a> {
 
     pub(super) fn state_scalars(&self, offset: u32, len: usize) -> Option<&'a [f64]> {
         self.values.get(self.first_state as usize + offset as usize..)?.get(..len)
+    }
+
+    /// Where an input is in the workspace.
+    pub(super) fn input_offset(&self, index: u32) -> Option<usize> {
+        self.inputs.get(index as usize).map(|&offset| offset as usize)
     }
 
     #[inline]
@@ -98,6 +103,24 @@ impl<'a> Point<'a> {
     pub fn passed(&self, timer: Timer) -> i64 {
         self.reader.reporter.check_owner(timer.owner);
         self.stores.timer(timer).passed
+    }
+
+    /// Whether one scalar of a switch's guard is held on its positive side.
+    ///
+    /// It is `None` while the side is not held, and the object must go by the value: during events,
+    /// after a host's change, while the guard is at zero or is not written, and in a step that
+    /// could not be taken with its branches held.
+    #[inline]
+    pub fn side(&self, switch: Switch, index: usize) -> Option<bool> {
+        self.reader.reporter.check_owner(switch.owner);
+        let is_own = index < switch.width as usize;
+        match self.stores.sides.get(switch.first as usize + index).filter(|_| is_own) {
+            Some(side) => *side,
+            None => {
+                self.reader.reporter.foreign_handle();
+                None
+            }
+        }
     }
 
     /// A shared resource.

@@ -1,6 +1,6 @@
 //! What the set-up hooks receive.
 
-use super::{Memory, Reader, Resource, StateHandle, Stores, Value};
+use super::{Input, Memory, Reader, Resource, StateHandle, Stores, Value};
 use crate::error::Result;
 
 /// The object's name, the start time and the shared resources.
@@ -46,12 +46,39 @@ impl<'a> Setup<'a> {
 pub struct FinalSetup<'a> {
     pub(crate) setup: Setup<'a>,
     pub(crate) reader: Reader<'a>,
+    /// For an input's index, whether it has a wire and whether it has only its default.
+    pub(crate) sources: &'a dyn Fn(usize) -> Option<(bool, bool)>,
+    pub(crate) warnings: &'a mut Vec<String>,
 }
 
 impl<'a> FinalSetup<'a> {
     /// The initial value of one of the object's states.
     pub fn get<H: StateHandle>(&self, state: H) -> <H::Value as Value>::Ref<'a> {
         self.reader.get(state)
+    }
+
+    /// Whether an output is wired to an input.
+    pub fn is_wired<T: Value + ?Sized>(&self, input: Input<T>) -> bool {
+        self.source(input).0
+    }
+
+    /// Whether the model gives an input neither a wire nor a constant.
+    pub fn uses_default<T: Value + ?Sized>(&self, input: Input<T>) -> bool {
+        self.source(input).1
+    }
+
+    /// Logs a warning about how the object is used, after its name. Many objects of one type that
+    /// say the same give one warning.
+    pub fn warn(&mut self, message: impl Into<String>) {
+        self.warnings.push(message.into());
+    }
+
+    fn source<T: Value + ?Sized>(&self, input: Input<T>) -> (bool, bool) {
+        self.reader.reporter.check_owner(input.owner);
+        (self.sources)(input.key.index as usize).unwrap_or_else(|| {
+            self.reader.reporter.foreign_handle();
+            (false, false)
+        })
     }
 
     /// What the object remembers, to write. A reset brings back what is written here.

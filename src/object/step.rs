@@ -1,10 +1,15 @@
 //! What the hooks between steps receive.
 
 use std::any::TypeId;
+use std::cell::Cell;
 
-use super::{Memory, MemoryCell, Readable, Reader, Resource, Stores, Timer, Value};
-use crate::base::time_tolerance;
+use super::{
+    Input, Memory, MemoryCell, Readable, Reader, Resource, Stores, Timer, TraceRequest,
+    TraceSegment, Traces, Value,
+};
+use crate::base::{add_times, time_tolerance};
 use crate::error::{Error, ErrorKind, Number, Result};
+use crate::registry::Tolerances;
 
 /// The memory as it was during the last step, kept so that signals can still be read inside that
 /// step after `accepted_step` has written.
@@ -49,12 +54,24 @@ impl Shadow {
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Effects {
     pub step_is_fixed: bool,
+    pub tolerances: Tolerances,
     pub follows_jump: bool,
+    /// When the step that is being reviewed began.
+    pub step_start: f64,
     pub wrote_memory: bool,
     pub has_rescheduled: bool,
-    pub step_limit: Option<f64>,
+    /// The shortest limit on the next try, and the object that has set it.
+    pub step_limit: Option<(f64, usize)>,
+    /// The earliest time that the next step may not pass.
+    pub breakpoint: Option<f64>,
+    pub wants_retake: bool,
+    /// The objects whose reviews no step could satisfy, and that no longer count.
+    pub overruled: Vec<usize>,
+    pub traces: Traces,
+    /// An `event` hook has made some use of its argument.
+    pub handler_was_used: Cell<bool>,
     pub stop: Option<String>,
-    /// (the residual among the object's outputs, whether its constraint is to be active)
+    /// Each is a residual among the object's outputs, and whether its constraint is to be active.
     pub switches: Vec<(usize, bool)>,
 }
 
@@ -63,6 +80,7 @@ pub(crate) struct Effects {
 /// Inputs and commons have the values from before any object's hook ran at this boundary.
 pub struct Boundary<'a> {
     pub(crate) time: f64,
+    pub(crate) object: usize,
     pub(crate) name: &'a str,
     pub(crate) reader: Reader<'a>,
     pub(crate) stores: &'a mut Stores,
@@ -130,6 +148,16 @@ impl<'a> Boundary<'a> {
         Ok(())
     }
 
+    /// Makes a timer fire `delay` after the time `since`, or as soon as it can if that has come.
+    ///
+    /// The sum is formed as on paper, so that it meets the ticks and output times that it should
+    /// however many such sums led to it.
+    pub fn schedule_after(&mut self, timer: Timer, since: f64, delay: f64) -> Result<()> {
+        let earliest = (self.time + 4.0 * time_tolerance(self.time)).next_up();
+        let time = add_times(since, delay);
+        self.schedule(timer, if time < earliest { earliest } else { time })
+    }
+
     /// Takes back the time that [`schedule`](Self::schedule) gave.
     pub fn cancel(&mut self, timer: Timer) {
         self.set_alarm(timer, None);
@@ -141,9 +169,71 @@ impl<'a> Boundary<'a> {
             let message = format!("it limits the step to {}, which is not positive", Number(size));
             return Err(Error::new(ErrorKind::InvalidValue, message));
         }
-        self.effects.step_limit =
-            Some(self.effects.step_limit.map_or(size, |other| other.min(size)));
+        self.request_step(size);
         Ok(())
+    }
+
+    /// Keeps the next adaptive step from passing `time`, as at a kink that is known to come. Unlike
+    /// a timer, that is no event and no jump. A time that is not in the future is ignored.
+    pub fn end_step_at(&mut self, time: f64) {
+        if time > self.time + time_tolerance(self.time) {
+            self.effects.breakpoint =
+                Some(self.effects.breakpoint.map_or(time, |other| other.min(time)));
+        }
+    }
+
+    /// In `pre_ode`, asks for an input's course through the coming step, which `review_step` and
+    /// `accepted_step` then get from [`segments`](Self::segments).
+    ///
+    /// The engine evaluates the model inside the step until polynomials follow each scalar within
+    /// `tolerance` of its size, or of 1 if that is greater. Its points are at most `spacing` apart.
+    /// Where that cannot be had, it warns and names the signal.
+    pub fn trace<T: Value + ?Sized>(
+        &mut self,
+        input: Input<T>,
+        tolerance: f64,
+        spacing: f64,
+    ) -> Result<()> {
+        if !(tolerance > 0.0 && spacing > 0.0) {
+            let [tolerance, spacing] = [tolerance, spacing].map(Number);
+            let message = format!(
+                "a trace needs a positive tolerance and spacing, not {tolerance} and {spacing}"
+            );
+            return Err(Error::new(ErrorKind::InvalidValue, message));
+        }
+        let offsets = self.scalars_of(input);
+        self.effects.traces.asked.extend(offsets.map(|offset| TraceRequest {
+            offset,
+            tolerance,
+            spacing,
+        }));
+        Ok(())
+    }
+
+    /// One scalar of a [`trace`](Self::trace)d input, from the start of the step to its end. It is
+    /// empty for one that is not traced.
+    pub fn segments<T: Value + ?Sized>(&self, input: Input<T>, index: usize) -> &[TraceSegment] {
+        self.scalars_of(input).nth(index).map_or(&[], |offset| self.effects.traces.of(offset))
+    }
+
+    /// Gives [`memory_mut`](Self::memory_mut) and the [`segments`](Self::segments) of each scalar at
+    /// once, so that an object can store them.
+    pub fn memory_with_segments<'s, M: 'static, T: Value + ?Sized>(
+        &'s mut self,
+        memory: Memory<M>,
+        input: Input<T>,
+    ) -> (&'s mut M, impl Fn(usize) -> &'s [TraceSegment] + use<'s, M, T>) {
+        let offsets = self.scalars_of(input);
+        self.memory_mut(memory);
+        let traces = &self.effects.traces;
+        (self.stores.memory_mut(memory), move |index| {
+            offsets.clone().nth(index).map_or(&[][..], |offset| traces.of(offset))
+        })
+    }
+
+    /// The error that the run's tolerances allow in a value of this size.
+    pub fn tolerance(&self, size: f64) -> f64 {
+        self.effects.tolerances.allowed(size)
     }
 
     /// Whether the user has fixed the step.
@@ -154,6 +244,24 @@ impl<'a> Boundary<'a> {
     /// Whether the run starts here, or an event or the host has interrupted it since the last step.
     pub fn follows_jump(&self) -> bool {
         self.effects.follows_jump
+    }
+
+    pub(super) fn request_step(&mut self, size: f64) {
+        if self.effects.step_limit.is_none_or(|(other, _)| size < other) {
+            self.effects.step_limit = Some((size, self.object));
+        }
+    }
+
+    /// Where an input's scalars are in the workspace.
+    fn scalars_of<T: Value + ?Sized>(&self, input: Input<T>) -> std::ops::Range<usize> {
+        self.reader.reporter.check_owner(input.owner);
+        match self.reader.input_offset(input.key.index) {
+            Some(first) => first..first + input.width(),
+            None => {
+                self.reader.reporter.foreign_handle();
+                0..0
+            }
+        }
     }
 
     fn set_alarm(&mut self, timer: Timer, alarm: Option<f64>) {

@@ -3,7 +3,9 @@
 use std::any::{Any, TypeId};
 
 use super::writer::Writer;
-use super::{Blocks, Canvas, Diffusion, Guards, Handler, Jacobian, UNWATCHED};
+use super::{
+    Blocks, Canvas, Diffusion, GuardSettings, Guards, Handler, Jacobian, Review, UNWATCHED,
+};
 use super::{
     Boundary, Derivatives, FinalSetup, Frame, InitialConditions, Outputs, Point, Reader, Setup,
     SimObject, Stores,
@@ -26,7 +28,17 @@ pub(crate) struct Call<'a> {
     pub stores: &'a Stores,
 }
 
-impl Call<'_> {
+impl<'a> Call<'a> {
+    /// What a hook takes for the call's only object.
+    fn single(self) -> (Point<'a>, Writer<'a>) {
+        let Call { time, values, rows, out, spill, frame, stores, .. } = self;
+        let reader = Reader::new(values, rows, frame);
+        (
+            Point { time, reader, stores },
+            Writer { scalars: out, first: 0, spill, reporter: reader.reporter },
+        )
+    }
+
     #[inline(always)]
     fn for_each<T>(self, objects: &Objects<T>, mut hook: impl FnMut(&T, &Point, Writer)) {
         let Call { time, values, rows, row_len, out, out_len, spill, frame, stores } = self;
@@ -76,7 +88,7 @@ impl Call<'_> {
                 spill,
                 reporter: reader.reporter,
             };
-            object.ode(&Point { time, reader, stores }, &mut Derivatives { writer });
+            object.ode(&Point { time, reader, stores }, &mut Derivatives { writer, written: None });
             let acceleration = force.map(|force| force * inverse);
             *rates = [*velocity, acceleration];
             nans.iter_mut().zip(acceleration).for_each(|(nan, rate)| *nan += rate * 0.0);
@@ -103,6 +115,7 @@ pub(crate) struct JacobianCall<'a> {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum StepHook {
     PreOde,
+    Review,
     AcceptedStep,
 }
 
@@ -113,6 +126,10 @@ pub(crate) trait AnyObject: Any + Send + Sync {
     fn final_setup(&mut self, setup: &mut FinalSetup) -> Result<()>;
     fn step_hook(&self, hook: StepHook, at: &mut Boundary) -> Result<()>;
     fn event(&self, at: &mut Handler) -> Result<()>;
+    /// Calls `guards`, and says whether the object's type implements it.
+    fn implements_guards(&self, call: Call) -> bool;
+    /// Calls `ode`, and gives the states that it writes through a [`State`](super::State) handle.
+    fn states_written(&self, call: Call) -> Vec<usize>;
     fn render_init(&self, at: &Point, canvas: &mut Canvas) -> Result<()>;
     fn render_update(&self, at: &Point, canvas: &mut Canvas);
     fn render_release(&self, canvas: &mut Canvas);
@@ -144,12 +161,27 @@ impl<T: SimObject> AnyObject for T {
     fn step_hook(&self, hook: StepHook, at: &mut Boundary) -> Result<()> {
         match hook {
             StepHook::PreOde => self.pre_ode(at),
+            StepHook::Review => self.review_step(&mut Review { boundary: at }),
             StepHook::AcceptedStep => self.accepted_step(at),
         }
     }
 
     fn event(&self, at: &mut Handler) -> Result<()> {
         SimObject::event(self, at)
+    }
+
+    fn implements_guards(&self, call: Call) -> bool {
+        let (at, writer) = call.single();
+        let mut guards = Guards { writer, settings: GuardSettings::default(), unused_by: None };
+        self.guards(&at, &mut guards);
+        guards.unused_by != Some(TypeId::of::<T>())
+    }
+
+    fn states_written(&self, call: Call) -> Vec<usize> {
+        let (at, writer) = call.single();
+        let mut written = Vec::new();
+        self.ode(&at, &mut Derivatives { writer, written: Some(&mut written) });
+        written
     }
 
     fn render_init(&self, at: &Point, canvas: &mut Canvas) -> Result<()> {
@@ -178,7 +210,7 @@ pub(crate) trait Store: Any + Send + Sync {
     /// Gives finished derivatives, and whether the accelerations are finite.
     fn ode_of_point_masses(&self, call: Call, masses: PointMasses) -> bool;
     fn jacobian(&self, call: Call, jacobian: JacobianCall);
-    fn guards(&self, call: Call, step_is_fixed: bool);
+    fn guards(&self, call: Call, settings: GuardSettings);
     fn diffusion(&self, call: Call);
 }
 
@@ -219,7 +251,9 @@ impl<T: SimObject> Store for Objects<T> {
     }
 
     fn ode(&self, call: Call) {
-        call.for_each(self, |object, at, writer| object.ode(at, &mut Derivatives { writer }));
+        call.for_each(self, |object, at, writer| {
+            object.ode(at, &mut Derivatives { writer, written: None })
+        });
     }
 
     fn ode_of_point_masses(&self, call: Call, masses: PointMasses) -> bool {
@@ -236,10 +270,10 @@ impl<T: SimObject> Store for Objects<T> {
         });
     }
 
-    fn guards(&self, call: Call, step_is_fixed: bool) {
+    fn guards(&self, call: Call, settings: GuardSettings) {
         call.for_each(self, |object, at, writer| {
             writer.scalars.fill(UNWATCHED);
-            object.guards(at, &mut Guards { writer, step_is_fixed });
+            object.guards(at, &mut Guards { writer, settings, unused_by: None });
         });
     }
 

@@ -60,8 +60,9 @@ impl TimerState {
         Self { timetable, passed: 0, alarm: None, is_due: false }
     }
 
-    pub fn next(&self) -> f64 {
-        self.timetable.time(self.passed).min(self.alarm.unwrap_or(f64::INFINITY))
+    /// The next time in the timetable.
+    pub fn next_declared(&self) -> f64 {
+        self.timetable.time(self.passed)
     }
 
     /// Goes to `time` without firing on the way. It is due if that is one of its times.
@@ -71,12 +72,12 @@ impl TimerState {
             self.timetable.time(self.passed.saturating_sub(1)) >= time - time_tolerance(time);
     }
 
-    /// Fires, if its next time has come.
-    pub fn pass(&mut self, time: f64) {
-        let latest = time + time_tolerance(time);
-        if self.next() <= latest {
-            self.alarm = self.alarm.filter(|&alarm| alarm > latest);
-            (self.passed, self.is_due) = (self.timetable.first_after(time), true);
+    /// Fires, if its next time has come or its alarm is within `reach` of `time`.
+    pub fn pass(&mut self, time: f64, reach: f64) {
+        let rings = self.alarm.take_if(|alarm| *alarm <= time + reach).is_some();
+        if rings || self.next_declared() <= time + time_tolerance(time) {
+            self.passed = self.timetable.first_after(time);
+            self.is_due = true;
         }
     }
 

@@ -22,6 +22,13 @@ fn spill(spill: &mut Vec<f64>, len: usize) -> &mut [f64] {
     spill
 }
 
+/// Only a point mass's share starts past its first offset, and its position lies before that.
+#[cold]
+#[inline(never)]
+fn report_outside(reporter: Reporter, is_position: bool) {
+    reporter.report(if is_position { FaultKind::WritesPosition } else { FaultKind::ForeignHandle });
+}
+
 impl Writer<'_> {
     #[inline]
     pub fn slice(&mut self, offset: u32, len: usize) -> &mut [f64] {
@@ -29,7 +36,7 @@ impl Writer<'_> {
         match self.scalars.get_mut(start..start.saturating_add(len)) {
             Some(scalars) => scalars,
             None => {
-                self.reporter.foreign_handle();
+                report_outside(self.reporter, offset < self.first);
                 spill(self.spill, len)
             }
         }
@@ -45,7 +52,7 @@ impl Writer<'_> {
     ) {
         let start = offset.wrapping_sub(self.first) as usize;
         let Some(scalars) = self.scalars.get_mut(start..start.saturating_add(expected)) else {
-            return self.reporter.foreign_handle();
+            return report_outside(self.reporter, offset < self.first);
         };
         if let Err(given) = T::store(value, scalars) {
             let index = index as usize;
@@ -123,18 +130,22 @@ impl Outputs<'_> {
 /// Receives an object's derivatives and forces.
 pub struct Derivatives<'a> {
     pub(super) writer: Writer<'a>,
+    /// In one trial call at set-up, it notes the states that are written through `State` handles.
+    pub(super) written: Option<&'a mut Vec<usize>>,
 }
 
 impl Derivatives<'_> {
     /// Writes the derivative of a state.
     #[inline]
     pub fn set<T: Value + ?Sized>(&mut self, state: State<T>, rate: <T::Rate as Value>::Ref<'_>) {
+        self.note(state.key.index);
         self.write::<T::Rate>(state, rate);
     }
 
     /// The scalars of a state's derivative, to write in place. They start at zero.
     #[inline]
     pub fn slice<T: Value + ?Sized>(&mut self, state: State<T>) -> &mut [f64] {
+        self.note(state.key.index);
         self.scalars(state)
     }
 
@@ -151,6 +162,13 @@ impl Derivatives<'_> {
     }
 
     reject_and_fail!();
+
+    #[inline]
+    fn note(&mut self, state: u32) {
+        if let Some(written) = &mut self.written {
+            written.push(state as usize);
+        }
+    }
 
     #[inline]
     fn write<T: Value + ?Sized>(&mut self, state: impl StateHandle, value: T::Ref<'_>) {

@@ -72,6 +72,12 @@ impl Tolerances {
         self.absolute
     }
 
+    /// The error allowed in a value of this size.
+    #[inline]
+    pub(crate) fn allowed(self, size: f64) -> f64 {
+        self.absolute + self.relative * size.abs()
+    }
+
     /// The reciprocal of the error allowed in a value of this size.
     #[inline]
     pub(super) fn weight(self, size: f64) -> f64 {

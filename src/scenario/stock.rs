@@ -45,7 +45,7 @@ impl Catalog {
         self.add_stock::<LowPass>("Math/LowPass")
             .about("A first-order filter y' = r (u − y). It starts at its input.");
         self.add_stock::<Derivative>("Math/Derivative")
-            .about("The difference quotient since the last accepted step. At that step's own time it holds the last quotient, at first 0. Its accuracy follows the step, so set HMax or stepsize.");
+            .about("The derivative of its input, at first 0. A jump gives no slope. Under a fixed step it is the difference quotient since the last step.");
         self.add_stock::<Integrator>("Math/Integrator").about("The integral of its input.");
         self.add_stock::<Gain>("Math/Gain").about("Its input times a constant.");
         self.add_stock::<Mux>("Signal/Mux")
@@ -64,9 +64,7 @@ impl Catalog {
             .example("Rows", "0,0; 2,1");
         self.add_stock::<OrnsteinUhlenbeck>("Noise/OrnsteinUhlenbeck")
             .about("Coloured noise. It follows dx = Rate (Mean − x) dt + Sigma dW from 0, with a source for each scalar.");
-        self.add_stock::<Delay>("Signal/Delay").about(
-            "A transport delay. Jumps arrive as jumps, and no step is longer than the delay.",
-        );
+        self.add_stock::<Delay>("Signal/Delay").about("A transport delay. Jumps arrive as jumps.");
     }
 
     fn add_control(&mut self) {

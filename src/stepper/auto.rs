@@ -24,6 +24,10 @@ const WORTHWHILE_AT_HIGH_ORDER: f64 = 12.0;
 const TIGHT: f64 = 1e-5;
 const TIGHT_WITH_CHEAP_FACTORS: f64 = 1e-4;
 
+/// A method is left when Newton's failure rejects more than this part of its tries. On the stiff
+/// test set that part stays far lower.
+const FAILING: f64 = 0.25;
+
 /// Tries between two looks at the stiffness. The interval doubles while nothing changes.
 const FIRST_INTERVAL: u32 = 12;
 const LONGEST_INTERVAL: u32 = 96;
@@ -61,6 +65,15 @@ struct Mode {
     hindrances: u32,
     /// Each would make BDF start again from order 1.
     has_jumps: bool,
+    /// The tries since the last look in which Newton failed.
+    #[serde(default)]
+    newton_failures: u32,
+    /// Newton has kept failing in Radau's coupled stages, and BDF's one stage is to be used.
+    #[serde(default)]
+    avoids_radau: bool,
+    /// The longest implicit step so far.
+    #[serde(default)]
+    longest_implicit_step: f64,
 }
 
 impl Default for Mode {
@@ -76,6 +89,9 @@ impl Default for Mode {
             advice: 0.0,
             hindrances: 0,
             has_jumps: false,
+            newton_failures: 0,
+            avoids_radau: false,
+            longest_implicit_step: 0.0,
         }
     }
 }
@@ -99,6 +115,7 @@ impl Mode {
         let tight = if is_costly { TIGHT } else { TIGHT_WITH_CHEAP_FACTORS };
         let may_take_bdf = is_costly && !self.has_jumps;
         Ok(match self.cost {
+            _ if self.avoids_radau => Choice::Bdf,
             MatrixCost::Slight if tolerance > tight => Choice::Rodas,
             _ if may_take_bdf && problem.model.prepare_matrix()?.is_diffusive() => Choice::Bdf,
             _ if tolerance <= tight && self.is_unhindered() => Choice::Radau9,
@@ -115,6 +132,7 @@ impl Mode {
 /// | Explicit | `dopri5`, or at tight tolerances `dop853` |
 /// | Implicit, at loose tolerances on a few states with Jacobian hooks | `rodas` |
 /// | Implicit, on a large model that only diffuses and never jumps | `bdf` |
+/// | Implicit, where Newton keeps failing under Radau | `bdf` |
 /// | Implicit otherwise | `radau5`, or at tight tolerances `radau9` |
 ///
 /// Its first step with each implicit method allocates.
@@ -200,9 +218,13 @@ impl Auto {
                 Choice::Dopri5 => stiffness > HELD_BACK,
                 Choice::Dop853 => stiffness > HELD_BACK_AT_HIGH_ORDER,
                 _ if is_forced => stiffness < 0.5 * HELD_BACK,
+                // What defeats Newton is a kink or a root, along which explicit steps would crawl.
+                _ if mode.avoids_radau && mode.newton_failures > 0 => false,
                 _ if is_strict => stiffness < WORTHWHILE_AT_HIGH_ORDER,
                 _ => stiffness < WORTHWHILE,
             });
+        let crawls = mode.avoids_radau && 1e3 * problem.step_size() < mode.longest_implicit_step;
+        let changes = changes || (crawls && !mode.choice.is_implicit());
         if !changes || mode.choice.is_implicit() {
             return Ok(changes);
         }
@@ -223,6 +245,12 @@ impl Auto {
         let is_forced = !problem.is_adaptive() || problem.step.is_shortest;
         let (was_implicit, changes) = (self.is_implicit(), self.changes_kind(problem, is_forced)?);
         let mode = &mut self.mode;
+        if was_implicit
+            && f64::from(std::mem::take(&mut mode.newton_failures))
+                > FAILING * f64::from(mode.interval)
+        {
+            mode.avoids_radau = mode.choice != Choice::Bdf || mode.avoids_radau;
+        }
         let choice = match (was_implicit != changes, is_forced) {
             (false, true) => Choice::Dopri5,
             (false, false) => mode.best_explicit(problem),
@@ -233,7 +261,9 @@ impl Auto {
             (false, _) => (2 * mode.interval).min(LONGEST_INTERVAL.max(mode.patience)),
             (true, false) => FIRST_INTERVAL,
             (true, true) => {
-                let has_paid = mode.interval > 2 * FIRST_INTERVAL;
+                // A fast transient after a jump is short, and the long steps will be back.
+                let has_paid = mode.interval > 2 * FIRST_INTERVAL
+                    || mode.longest_implicit_step > 1e3 * problem.step_size();
                 mode.patience =
                     if has_paid { FIRST_INTERVAL } else { (3 * mode.patience).min(4096) };
                 mode.patience
@@ -301,12 +331,19 @@ impl Stepper for Auto {
         if (self.mode.countdown == 0 || cannot_wait) && !self.mode.is_explicit_for_good {
             self.reconsider(problem)?;
         }
+        let failures = problem.step.stats.newton_failures;
         let verdict = self.active().attempt(problem)?;
+        let has_failed = !verdict.is_accepted && problem.step.stats.newton_failures > failures;
+        self.mode.newton_failures += u32::from(has_failed);
         self.mode.advice = problem.step_size() * verdict.factor.unwrap_or(1.0);
         Ok(verdict)
     }
 
     fn accepted(&mut self, problem: &mut Problem) {
+        if self.is_implicit() {
+            self.mode.longest_implicit_step =
+                self.mode.longest_implicit_step.max(problem.step_size());
+        }
         self.active().accepted(problem);
     }
 

@@ -1,8 +1,10 @@
 //! Methods that advance a [`Problem`] by one step. They know nothing of objects.
 
 mod auto;
+mod bounds;
 mod capabilities;
 mod control;
+mod dense_control;
 mod dynamics;
 mod error;
 mod explicit;
@@ -22,6 +24,7 @@ mod verdict;
 use std::any::Any;
 
 pub use auto::Auto;
+pub(crate) use bounds::{Bound, StateBounds};
 pub use capabilities::Capabilities;
 pub(crate) use dynamics::{
     Cause, Dynamics, JacobianRequest, MatrixCost, SecondOrderDynamics, Sources, StochasticDynamics,

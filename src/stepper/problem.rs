@@ -42,6 +42,56 @@ impl<'a> Problem<'a> {
         self.step.scale_is_current = false;
     }
 
+    /// Clamps the proposed end to the bounds, and says whether that has put a state on one. If it
+    /// is too far beyond, the error is the part of the step at which it gets there.
+    pub(crate) fn enforce_bounds(&mut self) -> Result<bool, f64> {
+        let step = &mut *self.step;
+        let can_shrink = step.is_adaptive && !step.is_shortest;
+        let mut has_arrived = false;
+        let mut has_moved = false;
+        let mut part = 1.0_f64;
+        for bound in step.bounds.iter() {
+            let (start, end) = (step.start.states[bound.state], self.end_states[bound.state]);
+            // What Newton's method leaves of its error must not lift a state off its bound.
+            let stays = step.start.rates_are_known
+                && bound.holds(&step.start.states, &step.start.rates)
+                && (end - start).abs() <= 0.01 * step.tolerances.allowed(start);
+            if stays {
+                self.end_states[bound.state] = start;
+                has_moved |= end != start;
+                continue;
+            }
+            let clamped = end.clamp(bound.min, bound.max);
+            if can_shrink
+                && (end - clamped).abs() > step.tolerances.allowed(start.abs().max(clamped.abs()))
+            {
+                part = part.min(((clamped - start) / (end - start)).max(0.1));
+                step.culprit = Some(bound.rate);
+            }
+            has_moved |= clamped != end;
+            has_arrived |= clamped != start && (clamped == bound.min || clamped == bound.max);
+        }
+        if part < 1.0 {
+            return Err(part);
+        }
+        if has_moved {
+            step.bounds.clamp(self.end_states);
+            step.forget_end();
+        }
+        Ok(has_arrived)
+    }
+
+    /// A step's last rate follows the same equations as its others, which the next step's may not.
+    #[cold]
+    fn end_rate_within_bounds(&mut self, rate: &mut [f64]) -> Trial<()> {
+        copy(self.end_states, self.model.trial_states());
+        self.evaluate_trial(1.0, rate)?;
+        let step = &mut *self.step;
+        step.adopt_end_rates(self.end_states, rate);
+        step.geometry.tangent_rate(&step.start.states, &step.displacement, rate);
+        Ok(())
+    }
+
     /// Moves the proposed end onto the constraints.
     pub(crate) fn project_end(&mut self) -> Trial<()> {
         self.step.forget_evaluation();
@@ -107,6 +157,9 @@ impl<'a> Problem<'a> {
 
     /// Writes the rate at the proposed end. The next step gets it as its start rate for free.
     pub fn end_rate(&mut self, rate: &mut [f64]) -> Trial<()> {
+        if !self.step.bounds.is_empty() {
+            return self.end_rate_within_bounds(rate);
+        }
         self.ensure_end_rate()?;
         let step = &*self.step;
         copy(&step.end_rates, rate);
@@ -339,7 +392,15 @@ impl<'a> Problem<'a> {
     fn evaluate_trial(&mut self, fraction: f64, rate: &mut [f64]) -> Trial<()> {
         self.step.forget_evaluation();
         self.step.stats.evaluations += 1;
-        self.model.evaluate(self.time_at(fraction), rate)
+        self.model.evaluate(self.time_at(fraction), rate)?;
+        if !self.step.bounds.is_empty() {
+            self.step.bounds.block_in_step(
+                &self.step.start.states,
+                self.model.trial_states(),
+                rate,
+            );
+        }
+        Ok(())
     }
 
     pub(crate) fn ensure_end_rate(&mut self) -> Trial<()> {

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Dynamics, Stats, Trial};
+use super::{Dynamics, StateBounds, Stats, Trial};
 use crate::base::threads::copy;
 use crate::registry::{Buffer, ErrorScale, Geometry, StateRegistry, Tolerances};
 
@@ -51,8 +51,12 @@ pub(crate) struct StepState {
     pub model_changed: bool,
     /// The rate scalar most to blame for the last rejection.
     pub culprit: Option<usize>,
+    /// The culprit of the last try that was rejected, if it had one.
+    pub last_culprit: Option<usize>,
     pub stats: Stats,
     pub geometry: Geometry,
+    pub bounds: StateBounds,
+    pub(super) has_warned_of_dense_output: bool,
     pub(super) scale: ErrorScale,
     pub(super) scale_is_current: bool,
     /// The displacement from the start to the end. It is kept only if some state has a policy.
@@ -64,7 +68,7 @@ pub(crate) struct StepState {
 }
 
 impl StepState {
-    pub fn new(time: f64, registry: &StateRegistry) -> Self {
+    pub fn new(time: f64, registry: &StateRegistry, bounds: StateBounds) -> Self {
         let geometry = Geometry::new(registry);
         let dimension = registry.buffer(Buffer::Derivative).len();
         let widest_curved = geometry.curved().map(|(run, _)| run.states.len()).max().unwrap_or(0);
@@ -87,11 +91,14 @@ impl StepState {
             is_proposed: false,
             model_changed: false,
             culprit: None,
+            last_culprit: None,
             stats: Stats::default(),
             displacement: vec![0.0; if geometry.is_flat() { 0 } else { dimension }],
             scratch: vec![0.0; dimension],
             point: vec![0.0; 2 * widest_curved],
             geometry,
+            bounds,
+            has_warned_of_dense_output: false,
             scale: ErrorScale::new(registry),
             scale_is_current: false,
             tolerances: registry.tolerances(),
@@ -165,6 +172,7 @@ impl StepState {
             self.stats.evaluations += 1;
             let evaluated = model.evaluate(self.start.time.min(self.t_stop), &mut self.start.rates);
             evaluated.map_err(|setback| setback.unavoidable())?;
+            self.bounds.block(&self.start.states, &mut self.start.rates);
             self.start.rates_are_known = true;
             self.evaluated_at = Some(Side::Start);
         }
@@ -184,10 +192,32 @@ impl StepState {
             copy(states, model.trial_states());
             self.stats.evaluations += 1;
             model.evaluate(time.min(self.t_stop), &mut self.end_rates)?;
+            self.bounds.block(states, &mut self.end_rates);
             self.end_rates_are_known = true;
             self.evaluated_at = Some(Side::End);
         }
         Ok(())
+    }
+
+    /// Takes the `rates` that have just been evaluated at the end, which has these `states`.
+    pub(super) fn adopt_end_rates(&mut self, states: &[f64], rates: &[f64]) {
+        copy(rates, &mut self.end_rates);
+        self.bounds.block(states, &mut self.end_rates);
+        self.end_rates_are_known = true;
+        self.evaluated_at = Some(Side::End);
+    }
+
+    /// The rate scalars of the states that rest on a bound at the start.
+    pub(super) fn resting_rates(&self) -> impl Iterator<Item = usize> {
+        self.bounds
+            .iter()
+            .filter(|bound| bound.holds(&self.start.states, &self.start.rates))
+            .map(|bound| bound.rate)
+    }
+
+    /// The rate scalar that is largest against its tolerance, as last evaluated.
+    pub fn fastest(&self) -> Option<usize> {
+        self.scale.worst(self.end_rates().unwrap_or(&self.start.rates))
     }
 
     /// The states at a displacement from the start.

@@ -24,6 +24,7 @@ pub(crate) struct Batch {
     pub owners: Vec<u32>,
     pub first_cells: Vec<u32>,
     pub first_timers: Vec<u32>,
+    pub first_switches: Vec<u32>,
     pub outline: Outline,
     pub states: Range<usize>,
     pub rates: Range<usize>,
@@ -62,6 +63,12 @@ impl Outline {
 }
 
 impl Batch {
+    /// What stands for it in a set of batches. Several may share a bit, so such a set errs on the
+    /// side of too many.
+    pub fn bit(&self) -> u64 {
+        1 << (self.index % 64)
+    }
+
     pub fn row_len(&self) -> usize {
         self.outline.row_len
     }

@@ -12,7 +12,7 @@ use super::{Batch, Constant, Coupling, Directory, Inventory, PortRef, Schedule};
 use crate::object::interface::{NoiseEntry, OutputSource, Space};
 use crate::object::{Crossing, Look};
 use crate::registry::Geometry;
-use crate::stepper::{PairScalar, Sources};
+use crate::stepper::{PairScalar, Sources, StateBounds};
 
 /// Where the blocks of the objects' Jacobians come from.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -38,6 +38,7 @@ pub(crate) struct CompiledModel {
     /// The constant inputs' place in the workspace. The states lie before it.
     pub constants: Range<usize>,
     pub geometry: Geometry,
+    pub bounds: StateBounds,
     pub coupling: Coupling,
     pub handlers: HandlerTable,
     /// It is empty if the noise is turned off.
@@ -66,13 +67,24 @@ pub(crate) struct HandlerEntry {
     pub timers: Range<usize>,
 }
 
+/// One scalar of a guard or a condition.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct TriggerScalar {
+    /// The direction in which it is an event. A condition has none.
+    pub crossing: Option<Crossing>,
+    /// Its place among the model's sides, if it is a switch.
+    pub switch: Option<u32>,
+    /// The [`Batch::bit`] of its own batch, and of each that feeds it with no state between.
+    pub upstream: u64,
+}
+
 /// The objects that have events.
 #[derive(Default)]
 pub(crate) struct HandlerTable {
     /// They are in the order in which they run.
     pub entries: Vec<HandlerEntry>,
-    /// The direction of each scalar of a trigger. A condition has none.
-    pub crossings: Vec<Option<Crossing>>,
+    /// The scalars of all guards and conditions.
+    pub triggers: Vec<TriggerScalar>,
     pub has_delayed_inputs: bool,
 }
 

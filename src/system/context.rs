@@ -1,14 +1,20 @@
 //! The state of a run.
 
+use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
+use crate::base::time_tolerance;
 use crate::linalg::same_bits;
 use crate::object::Stores;
 use crate::object::store::Store;
 use crate::registry::{Buffer, StateRegistry};
 use crate::stepper::Wiener;
+
+/// An alarm within this many time tolerances of a declared time is taken to be meant for it. That
+/// covers the rounding of a hundred sums.
+const ALARM_REACH: f64 = 16.0;
 
 /// Everything that the future of a model depends on, apart from the method that integrates it.
 ///
@@ -31,10 +37,16 @@ pub(crate) struct Held {
     pub inputs: Vec<f64>,
     /// For each of their scalars, whether the host has set it. A new default then leaves it alone.
     pub is_set_by_host: Vec<bool>,
-    /// The memory, the timers and the resources.
+    /// The memory, the timers, the switches and the resources.
     pub stores: Stores,
     /// The next time of any timer.
     next_timer: f64,
+    /// That time is one of a timetable.
+    next_timer_is_declared: bool,
+    /// The time scales of the objects that have stated one.
+    time_scales: Arc<BTreeMap<usize, f64>>,
+    /// The shortest of those, and its object.
+    shortest_time_scale: Option<(f64, usize)>,
     /// There is an entry for each declared constraint.
     pub active_constraints: Vec<bool>,
     /// Some active rows say what others already do, so the solves must be regularised.
@@ -120,6 +132,9 @@ impl Held {
             reads_time: vec![Flag::default(); parameters.len()],
             is_set_by_host: vec![false; inputs.len()],
             next_timer: f64::INFINITY,
+            next_timer_is_declared: false,
+            time_scales: Arc::default(),
+            shortest_time_scale: None,
             active_constraints: vec![true; constraints],
             has_redundant_constraints: false,
             parameters,
@@ -134,8 +149,13 @@ impl Held {
 
     /// Must follow any change of a timer.
     pub fn find_next_timer(&mut self) {
-        let times = self.stores.timers.iter().map(|timer| timer.next());
-        self.next_timer = times.fold(f64::INFINITY, f64::min);
+        let timers = self.stores.timers.iter();
+        let declared =
+            timers.clone().map(|timer| timer.next_declared()).fold(f64::INFINITY, f64::min);
+        let alarm = timers.filter_map(|timer| timer.alarm).fold(f64::INFINITY, f64::min);
+        // A declared time has no accumulated rounding, so an alarm that is all but equal joins it.
+        self.next_timer_is_declared = declared <= alarm + ALARM_REACH * time_tolerance(alarm);
+        self.next_timer = if self.next_timer_is_declared { declared } else { alarm };
     }
 
     /// Takes every timer to `time` without firing on the way.
@@ -146,8 +166,39 @@ impl Held {
 
     /// Fires the timers whose time has come.
     pub fn fire_timers(&mut self, time: f64) {
-        self.stores.timers.iter_mut().for_each(|timer| timer.pass(time));
+        let reach =
+            time_tolerance(time) * if self.next_timer_is_declared { ALARM_REACH } else { 1.0 };
+        self.stores.timers.iter_mut().for_each(|timer| timer.pass(time, reach));
         self.find_next_timer();
+    }
+
+    pub fn time_scale_of(&self, object: usize) -> Option<f64> {
+        self.time_scales.get(&object).copied()
+    }
+
+    /// The shortest time scale that any object has stated, and that object.
+    pub fn shortest_time_scale(&self) -> Option<(f64, usize)> {
+        self.shortest_time_scale
+    }
+
+    pub fn set_time_scale(&mut self, object: usize, time_scale: Option<f64>) {
+        if time_scale == self.time_scale_of(object) {
+            return;
+        }
+        let scales = Arc::make_mut(&mut self.time_scales);
+        let old = match time_scale {
+            Some(time_scale) => scales.insert(object, time_scale),
+            None => scales.remove(&object),
+        };
+        let shorter = |a: (f64, usize), b: (f64, usize)| if b.0 < a.0 { b } else { a };
+        self.shortest_time_scale = match old {
+            Some(_) => scales.iter().map(|(&object, &scale)| (scale, object)).reduce(shorter),
+            None => self
+                .shortest_time_scale
+                .into_iter()
+                .chain(time_scale.zip(Some(object)))
+                .reduce(shorter),
+        };
     }
 
     /// Writes a constant input for the host, and says whether that is a change.

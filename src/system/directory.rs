@@ -197,9 +197,24 @@ impl Directory {
         }
     }
 
+    /// Refuses values outside a state's bounds.
+    pub fn check_bounds(&self, port: PortRef, values: &[f64]) -> Result<()> {
+        let Some(bounds) = self.interface(port.object).states[port.index].bounds else {
+            return Ok(());
+        };
+        let [min, max] = bounds.get();
+        match values.iter().find(|value| !(min..=max).contains(value)) {
+            Some(&value) => {
+                Err(WiringError::OutOfBounds { state: self.culprit(port), value, min, max }.into())
+            }
+            None => Ok(()),
+        }
+    }
+
     /// Checks the values, and makes them a valid state of the state's policy.
     pub fn check_state(&self, port: PortRef, values: &mut [f64]) -> Result<()> {
         self.check_values(port, values)?;
+        self.check_bounds(port, values)?;
         let state = &self.interface(port.object).states[port.index];
         let normalized =
             state.declaration.policy().map_or(Ok(()), |policy| policy.normalize(values));

@@ -45,6 +45,14 @@ impl<'a> Equations<'a> {
         self.held.reads_time[batch.index].get()
     }
 
+    /// The set of the batches that have read the time so far.
+    pub fn time_readers(&self) -> u64 {
+        self.batches
+            .iter()
+            .filter(|batch| self.reads_time(batch))
+            .fold(0, |bits, batch| bits | batch.bit())
+    }
+
     pub fn is_active(&self, constraint: &ConstraintRows) -> bool {
         self.held.active_constraints[constraint.index]
     }

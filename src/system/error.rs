@@ -1,6 +1,6 @@
 //! What can be wrong with a model's names, values and wires.
 
-use crate::error::{Culprit, Diagnostic, Error, ErrorKind};
+use crate::error::{Culprit, Diagnostic, Error, ErrorKind, Number};
 
 /// The failures of naming and wiring.
 #[derive(Debug, thiserror::Error)]
@@ -21,6 +21,8 @@ pub(crate) enum WiringError {
     WrongValueCount { port: Culprit, width: usize, given: usize },
     #[error("`{port}` cannot be set to {value}")]
     ValueNotFinite { port: Culprit, value: f64 },
+    #[error("`{state}` cannot be {}: its bounds are {} and {}", Number(*.value), Number(*.min), Number(*.max))]
+    OutOfBounds { state: Culprit, value: f64, min: f64, max: f64 },
     #[error("`{output}` has a width of {from}, but `{input}` has a width of {to}")]
     WidthMismatch { output: Culprit, from: usize, input: Culprit, to: usize },
     #[error("`{input}` is already wired to `{output}`")]
@@ -51,6 +53,7 @@ impl WiringError {
     fn culprit(&self) -> Option<&Culprit> {
         match self {
             Self::NotExposed { state: culprit }
+            | Self::OutOfBounds { state: culprit, .. }
             | Self::WrongValueCount { port: culprit, .. }
             | Self::ValueNotFinite { port: culprit, .. }
             | Self::WidthMismatch { input: culprit, .. }
@@ -79,7 +82,7 @@ impl Diagnostic for WiringError {
             Self::WrongValueCount { .. }
             | Self::WidthMismatch { .. }
             | Self::ExportWidthMismatch { .. } => ErrorKind::WidthMismatch,
-            Self::ValueNotFinite { .. } => ErrorKind::InvalidValue,
+            Self::ValueNotFinite { .. } | Self::OutOfBounds { .. } => ErrorKind::InvalidValue,
             Self::AlreadyWired { .. } | Self::AlreadyConstant { .. } | Self::NotConstant { .. } => {
                 ErrorKind::AlreadyWired
             }

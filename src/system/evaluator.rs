@@ -55,6 +55,7 @@ impl Evaluator {
     /// Computes every signal, for the states in the workspace.
     pub fn compute_outputs(&mut self, model: &Equations, time: f64) -> Trial<()> {
         debug_assert!(self.has_inputs);
+        model.bounds.clamp(&mut self.workspace.values);
         if model.is_coupled() {
             let (mechanics, workspace) = self.mechanics(model)?;
             return mechanics.evaluate(model, time, workspace);
@@ -71,7 +72,7 @@ impl Evaluator {
             rates.copy_from_slice(&self.signals()[model.schedule.solved.start..][..rates.len()]);
             return model.check_finite(rates, &self.workspace);
         }
-        if !model.schedule.runs.is_empty() {
+        if !(model.schedule.runs.is_empty() && model.bounds.is_empty()) {
             self.compute_outputs(model, time)?;
         }
         model.compute_rates(time, &mut self.workspace, rates)

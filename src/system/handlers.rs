@@ -6,7 +6,7 @@ use super::{CompiledModel, Context, Equations, HandlerEntry, PortRef, Workspace}
 use crate::error::{Culprit, Error, Result};
 use crate::linalg::same_bits;
 use crate::object::interface::Space;
-use crate::object::{Boundary, Effects, Frame, Handler, Reader, UNWATCHED};
+use crate::object::{Boundary, Effects, Frame, GuardSettings, Handler, Reader, UNWATCHED};
 use crate::registry::Buffer;
 use crate::stepper::{StepError, Trial};
 
@@ -37,14 +37,14 @@ impl Equations<'_> {
         time: f64,
         workspace: &mut Workspace,
         mut out: &mut [f64],
-        step_is_fixed: bool,
+        settings: GuardSettings,
     ) -> Trial<()> {
         for batch in self.batches.iter().filter(|batch| !batch.interface.triggers.is_empty()) {
             let out_len = batch.interface.trigger_len();
             let out = out.split_off_mut(..out_len * batch.objects.len()).unwrap_or_default();
             self.run_hook(
                 batch,
-                |store, call| store.guards(call, step_is_fixed),
+                |store, call| store.guards(call, settings),
                 (time, workspace),
                 out,
             )?;
@@ -75,6 +75,12 @@ impl CompiledModel {
         }
     }
 
+    /// The same for one of the scalars of all triggers.
+    pub fn scalar_trigger_culprit(&self, scalar: usize) -> Option<Culprit> {
+        let entry = self.handlers.entries.iter().find(|entry| entry.scalars.contains(&scalar))?;
+        Some(self.trigger_culprit(entry.object, scalar - entry.scalars.start))
+    }
+
     /// Runs one object's `event` hook. After an error its states and constraints are as they were.
     pub fn run_handler(
         &self,
@@ -100,6 +106,7 @@ impl CompiledModel {
         let mut handler = Handler {
             boundary: Boundary {
                 time: *time,
+                object,
                 name: &self.directory.objects[object].name,
                 reader: Reader::new(&workspace.values, batch.row(member), &frame),
                 stores: &mut held.stores,

@@ -2,8 +2,9 @@
 
 use std::sync::atomic::AtomicBool;
 
-use super::{CompiledModel, Held, Workspace};
+use super::{CompiledModel, Held, PortRef, Workspace};
 use crate::error::Result;
+use crate::object::interface::Space;
 use crate::object::store::{AnyObject, StepHook};
 use crate::object::{Boundary, Effects, Faults, FinalSetup, Frame, Reader, Setup, Shadow, Stores};
 
@@ -36,14 +37,14 @@ impl CompiledModel {
         self.conclude(object, instance.shared_resource_setup(&setup), &Faults::default())
     }
 
-    /// Runs `final_setup` on `instance`, with the initial `states` of the whole model.
+    /// Runs `final_setup` on `instance`, with the initial `states` of the whole model. Gives its warnings.
     pub fn final_setup(
         &self,
         (object, instance): (usize, &mut dyn AnyObject),
         stores: &mut Stores,
         start_time: f64,
         states: &[f64],
-    ) -> Result<()> {
+    ) -> Result<Vec<String>> {
         let (batch, member) = self.locate(object);
         let row = [member as u32, batch.first_state(member) as u32];
         let faults = &Faults::default();
@@ -54,8 +55,23 @@ impl CompiledModel {
             reads_time: &AtomicBool::default(),
         };
         let setup = Setup { name: &self.directory.objects[object].name, start_time, stores };
-        let mut setup = FinalSetup { setup, reader: Reader::new(states, &row, &frame) };
-        self.conclude(object, instance.final_setup(&mut setup), faults)
+        let sources = &|index: usize| {
+            let input = PortRef { object, space: Space::Input, index };
+            (index < batch.interface.inputs.len()).then(|| {
+                let constant = self.constant(input);
+                let is_wired = constant.is_none() || self.sources_of(input).next().is_some();
+                (is_wired, constant.is_some_and(|constant| constant.is_default))
+            })
+        };
+        let mut warnings = Vec::new();
+        let reader = Reader::new(states, &row, &frame);
+        let result = instance.final_setup(&mut FinalSetup {
+            setup,
+            reader,
+            sources,
+            warnings: &mut warnings,
+        });
+        self.conclude(object, result, faults).map(|()| warnings)
     }
 
     /// Runs a step hook at the point that `workspace` holds. `effects` are noted also when a later
@@ -84,6 +100,7 @@ impl CompiledModel {
                 }
                 let mut at = Boundary {
                     time,
+                    object,
                     name: &self.directory.objects[object].name,
                     reader: Reader::new(&workspace.values, batch.row(member), &frame),
                     stores: &mut held.stores,

@@ -9,6 +9,7 @@
 //!
 //! [`System`] borrows all four, and is what a stepper integrates.
 
+mod audit;
 mod batch;
 mod compiled;
 mod context;
@@ -39,7 +40,9 @@ mod workspace;
 
 pub(crate) use batch::{Batch, Constant, Outline};
 pub use compiled::JacobianPolicy;
-pub(crate) use compiled::{CompiledModel, HandlerEntry, HandlerTable, NoiseLayout, NoiseTerm};
+pub(crate) use compiled::{
+    CompiledModel, HandlerEntry, HandlerTable, NoiseLayout, NoiseTerm, TriggerScalar,
+};
 pub(crate) use context::{BatchParameters, Context, Held};
 pub(crate) use coupling::{ConstraintRows, Coupling};
 pub(crate) use directory::{Directory, Found, Kind, PortRef, short_type_name};

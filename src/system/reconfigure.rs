@@ -20,6 +20,7 @@ pub(crate) struct Replacement<T> {
     publications: Vec<(usize, Publication)>,
     defaults: Vec<f64>,
     timetables: Vec<Timetable>,
+    time_scale: Option<f64>,
 }
 
 impl<'a> Equations<'a> {
@@ -52,6 +53,7 @@ impl<T: SimObject> Replacement<T> {
             id: batch.owners[member],
             first_cell,
             first_timer: batch.first_timers[member] as usize,
+            first_switch: batch.first_switches[member] as usize,
             scalars_used: 0,
             scalar_limit: model.scalar_limit,
             folder: &model.folder,
@@ -93,6 +95,7 @@ impl<T: SimObject> Replacement<T> {
             inverse_masses: made.inverse_masses,
             publications,
             defaults: made.defaults,
+            time_scale: made.time_scale,
             timetables: made.timers.into_iter().map(|timer| timer.timetable).collect(),
         })
     }
@@ -106,6 +109,7 @@ impl<T: SimObject> Replacement<T> {
         let masses = &model.parameters(batch).masses[member * self.masses.len()..];
         let timers = model.held.stores.timers[batch.first_timers[member] as usize..].iter();
         model.object(self.object).downcast() == Some(&self.instance)
+            && model.held.time_scale_of(self.object) == self.time_scale
             && masses.starts_with(&self.masses)
             && timers.zip(&self.timetables).all(|(old, new)| old.timetable == *new)
             && !self.publications.iter().any(|(_, publication)| publication.is_constant)
@@ -151,6 +155,7 @@ impl<T: SimObject> Replacement<T> {
             timer.is_due &= was_due;
         }
         held.find_next_timer();
+        held.set_time_scale(self.object, self.time_scale);
     }
 }
 

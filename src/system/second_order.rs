@@ -137,6 +137,7 @@ pub(super) fn residual(
     let (mechanics, workspace) = evaluator.mechanics(model)?;
     let (rates, multipliers) = unknowns.split_at(model.rate_len());
     let (forces, violations) = residual.split_at_mut(rates.len());
+    model.bounds.clamp(&mut workspace.values);
     model.compute_early(time, workspace, &mechanics.pairs, forces)?;
     if model.batches.iter().any(|batch| batch.is_late) {
         workspace.values[model.schedule.solved.clone()].copy_from_slice(unknowns);

@@ -210,8 +210,16 @@ fn a_ball_does_not_pass_a_floor_whose_height_swallows_its_last_bounces() {
                 // What a first-order step gains in a flight can keep the ball hopping.
                 if stepper(engine.method()).capabilities().order > 1 {
                     let error = assert_error(outcome, ErrorKind::EventsPileUp, &["ode.Zero"]);
-                    // Flights of a few steps are coarse, so the time is good to a few steps.
-                    assert_close(&[error.time().unwrap()], &[end], 1e-2, context);
+                    assert_close(&[error.time().unwrap()], &[end], 1e-3 * end, context);
+                } else if let Err(error) = outcome {
+                    assert_eq!(error.kind(), ErrorKind::EventsPileUp, "{context}");
+                    // Each flight is off by about a step, which the tolerance of the height sets.
+                    let step = (1e-6 * (1.0 + f64::abs(floor)) / 9.81).sqrt().max(5e-4);
+                    let part = (40.0 * step / (1.0 - kept)).min(0.5);
+                    assert_close(&[error.time().unwrap()], &[end], part * end, context);
+                } else {
+                    // Its hops are then no higher than 1e-6, and so no faster than this.
+                    assert_close(&engine.read("ode.Y").unwrap()[1..2], &[0.0], 5e-3, context);
                 }
             }
         }

@@ -136,12 +136,7 @@ fn no_pulse_that_passes_a_limit_is_lost() -> Result<()> {
             let pulse = (f64::sqrt(1.0 - floor * floor) - floor * f64::acos(floor)) / PI;
             let (builder, exact) =
                 (method.on(rectifier(is_pid, sign, floor)?), |t| sign * pulse * t);
-            assert_follows(
-                builder.relative_tolerance(1e-7),
-                ("area.Out", 0),
-                50.0,
-                (exact, 0.1 * pulse),
-            );
+            assert_follows(builder, ("area.Out", 0), 50.0, (exact, 0.1 * pulse));
         }
     }
     let mut fixed = Engine::builder(rectifier(false, 1.0, 0.7)?).step(0.01).build()?;
@@ -165,8 +160,7 @@ fn a_value_that_comes_to_rest_on_its_limit_does_not_stall_the_run() -> Result<()
             Ok(engine.stats().steps)
         };
         let (limited, free) = (steps(1.0)?, steps(f64::INFINITY)?);
-        // An explicit method at its stability limit wobbles across, and each time regrows its step.
-        assert!(limited <= 8 * free, "{method}: {limited} steps against {free}");
+        assert!(limited <= 3 * free, "{method}: {limited} steps against {free}");
     }
     Ok(())
 }

@@ -1,5 +1,6 @@
 //! The integration tests, in one binary so that they link once.
 
+mod accuracy;
 mod allocation;
 mod andrews;
 mod blocks;
@@ -23,8 +24,8 @@ mod cli_viewing;
 mod conformance;
 mod drawing;
 mod ensembles;
-mod fingerprints;
 mod exact_memory;
+mod fingerprints;
 mod floors;
 mod forks;
 mod guards;
@@ -47,11 +48,13 @@ mod observers;
 mod pages;
 mod pitfalls;
 mod quadrotor;
+mod random_chains;
 mod readers;
 mod reference_problems;
 mod registry;
 mod scenario;
 mod scenario_errors;
+mod step_control;
 mod stiff_problems;
 mod stock_parameters;
 mod stored_stock;
@@ -60,5 +63,6 @@ mod table_forms;
 mod tables;
 mod threads;
 mod timers;
+mod warnings;
 mod wiring;
 mod xml_forms;

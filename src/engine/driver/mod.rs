@@ -1,6 +1,5 @@
 //! Takes one step of any `Dynamics`: its size, its tries and its counters.
 
-mod progress;
 mod sizer;
 mod step_driver;
 #[cfg(test)]
@@ -8,4 +7,6 @@ mod tests;
 mod tries;
 
 pub(super) use sizer::StepLimits;
-pub(super) use step_driver::{Interpolant, Present, SavedDriver, StepDriver, clone_stepper};
+pub(super) use step_driver::{
+    Heading, Interpolant, Present, SavedDriver, StepDriver, clone_stepper,
+};

@@ -2,7 +2,6 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::progress::ProgressMonitor;
 use super::sizer::{Sizer, StepLimits};
 use super::tries::Tries;
 use crate::archive::Archive;
@@ -11,7 +10,8 @@ use crate::base::time_tolerance;
 use crate::error::Result;
 use crate::registry::StateRegistry;
 use crate::stepper::{
-    Dynamics, NoiseCheck, Problem, Stats, StepError, StepState, Stepper, StiffnessWatch, Trial,
+    Dynamics, NoiseCheck, Problem, StateBounds, Stats, StepError, StepState, Stepper,
+    StiffnessWatch, Trial,
 };
 
 /// A model and its accepted point, which a step moves on.
@@ -21,12 +21,22 @@ pub(crate) struct Present<'a> {
     pub states: &'a mut [f64],
 }
 
+/// Where a step is headed.
+#[derive(Clone, Copy)]
+pub(crate) struct Heading {
+    /// The step lands on this time if it can. It may be infinite.
+    pub target: f64,
+    /// It ends no later than this, where the model's equations change.
+    pub next_timer: f64,
+    /// It fails at the first point that the model refuses, as the caller has another way to try.
+    pub gives_up_early: bool,
+}
+
 /// The stepper, and all that it takes to make steps of its tries. It knows nothing of objects.
 pub(crate) struct StepDriver {
     stepper: Box<dyn Stepper>,
     pub step: StepState,
     sizer: Sizer,
-    progress: ProgressMonitor,
     /// It is there if the model has noise.
     noise_check: Option<NoiseCheck>,
     /// Where the steps of a large model are taken.
@@ -59,18 +69,17 @@ impl StepDriver {
     pub fn new(
         stepper: Box<dyn Stepper>,
         limits: StepLimits,
-        (time, registry): (f64, &StateRegistry),
+        (time, registry, bounds): (f64, &StateRegistry, StateBounds),
         noise_len: usize,
         pool: Option<Pool>,
     ) -> Self {
-        let step = StepState::new(time, registry);
+        let step = StepState::new(time, registry, bounds);
         Self {
             stepper,
             noise_check: (noise_len > 0)
                 .then(|| NoiseCheck::new(step.start.rates.len(), noise_len)),
             step,
             sizer: Sizer::new(limits, time),
-            progress: ProgressMonitor::default(),
             pool,
             checks_ends: false,
             needs_restart: true,
@@ -143,7 +152,6 @@ impl StepDriver {
     /// Forgets the step sizes so far, and starts a new grid at `time`.
     pub fn restart_sizing(&mut self, limits: StepLimits, time: f64) {
         self.sizer = Sizer::new(limits, time);
-        self.progress = ProgressMonitor::default();
     }
 
     /// Forgets all that it has learnt of the run, but for the counters.
@@ -174,23 +182,28 @@ impl StepDriver {
         self.last_step_stats = self.step.stats - self.stats_before_step;
     }
 
-    /// Takes one step towards `target`, which ends no later than the `next_timer`. After an error
-    /// the accepted point is as it was.
-    pub fn take_step(&mut self, mut at: Present, target: f64, next_timer: f64) -> Result<()> {
+    /// Takes one step. After an error the accepted point is as it was.
+    pub fn take_step(&mut self, mut at: Present, heading: Heading) -> Result<()> {
+        let Heading { target, next_timer, gives_up_early } = heading;
         self.restart_if_needed(&mut at);
         // The model's equations change at the timer, so the last stage stays just before it.
         self.step.t_stop = next_timer.next_down();
         let goal =
             if next_timer < target - time_tolerance(next_timer) { next_timer } else { target };
         match self.pool.clone() {
-            Some(pool) => pool.run(|| self.step_to(at, goal)),
-            None => self.step_to(at, goal),
+            Some(pool) => pool.run(|| self.step_to(at, goal, gives_up_early)),
+            None => self.step_to(at, goal, gives_up_early),
         }
     }
 
-    /// Warns if the steps so far will not reach `target` in any reasonable time.
-    pub fn monitor_progress(&mut self, time: f64, target: f64) {
-        self.progress.count(&self.sizer, self.stepper.name(), self.step.size, time, target);
+    /// Whether the stepper has cut the fixed step to less than a tenth.
+    pub fn is_cutting_fixed_step(&self) -> bool {
+        self.sizer.next.is_some_and(|next| 10.0 * next < self.sizer.limits.fixed)
+    }
+
+    /// Whether a step from `time` can be shorter than `size`.
+    pub fn can_shrink_below(&self, time: f64, size: f64) -> bool {
+        size > 4.0 * self.sizer.smallest(time)
     }
 
     /// Goes back to the start of the step just taken.
@@ -281,7 +294,7 @@ impl StepDriver {
         true
     }
 
-    fn step_to(&mut self, at: Present, goal: f64) -> Result<()> {
+    fn step_to(&mut self, at: Present, goal: f64, gives_up_early: bool) -> Result<()> {
         let start = *at.time;
         debug_assert!(goal > start && !self.needs_restart);
         self.has_dense_output = false;
@@ -290,6 +303,8 @@ impl StepDriver {
             stepper: &mut *self.stepper,
             sizer: &mut self.sizer,
             checks_ends: &mut self.checks_ends,
+            needs_restart: &mut self.needs_restart,
+            gives_up_early,
             problem: Problem::new(&mut self.step, at.model, start, at.states),
         };
         let begun = self.noise_check.as_mut().map_or(Ok(()), |check| tries.begin_noise(check));
@@ -300,11 +315,16 @@ impl StepDriver {
                 self.step.stats.steps += 1;
                 self.step.model_changed = false;
                 self.has_dense_output = true;
+                if self.needs_restart && self.stepper.capabilities().is_multistep {
+                    self.sizer.next = None;
+                }
                 Ok(())
             }
             Err(error) => {
                 self.step.undo(at.states);
-                self.sizer.next = None;
+                if !gives_up_early || self.stepper.capabilities().is_multistep {
+                    self.sizer.next = None;
+                }
                 self.needs_restart = true;
                 Err(error.at_time(start))
             }

@@ -1,6 +1,6 @@
 //! The driver on y' = −y, with no objects.
 
-use super::{Interpolant, Present, StepDriver, StepLimits};
+use super::{Heading, Interpolant, Present, StepDriver, StepLimits};
 use crate::error::{Culprit, Error, ErrorKind, Result};
 use crate::linalg::IterationMatrix;
 use crate::registry::{Buffer, Declaration, Dimensions, StateRegistry};
@@ -105,7 +105,13 @@ impl Run {
         registry.declare("y", Declaration::new(Dimensions::vector(1))).unwrap();
         registry.buffer_mut(Buffer::State)[0] = 1.0;
         let limits = StepLimits { fixed, ..StepLimits::default() };
-        let driver = StepDriver::new(named("dopri5").unwrap(), limits, (0.0, &registry), 0, None);
+        let driver = StepDriver::new(
+            named("dopri5").unwrap(),
+            limits,
+            (0.0, &registry, Default::default()),
+            0,
+            None,
+        );
         (Self { model: Decay { wall, ..Decay::default() }, time: 0.0, registry }, driver)
     }
 
@@ -126,7 +132,7 @@ impl Run {
 fn steps_land_on_a_timer_and_evaluate_only_before_it() {
     let (mut run, mut driver) = Run::new(0.0, f64::INFINITY);
     while run.time < 0.7 {
-        driver.take_step(run.present(), 1.0, 0.7).unwrap();
+        driver.take_step(run.present(), towards_one(0.7)).unwrap();
     }
     assert_eq!((run.time, run.model.latest), (0.7, 0.7_f64.next_down()));
     assert!(run.error() < 1e-6);
@@ -135,7 +141,8 @@ fn steps_land_on_a_timer_and_evaluate_only_before_it() {
 #[test]
 fn a_failed_step_leaves_the_accepted_point() {
     let (mut run, mut driver) = Run::new(0.0, 0.5);
-    let mut steps = std::iter::repeat_with(|| driver.take_step(run.present(), 1.0, f64::INFINITY));
+    let mut steps =
+        std::iter::repeat_with(|| driver.take_step(run.present(), towards_one(f64::INFINITY)));
     let error = steps.find_map(Result::err).unwrap();
     assert_eq!((error.kind(), error.time()), (ErrorKind::Rejected, Some(run.time)));
     assert!((run.time - 0.5).abs() < 1e-12 && run.error() < 1e-6);
@@ -145,13 +152,17 @@ fn a_failed_step_leaves_the_accepted_point() {
 #[test]
 fn a_step_can_be_interpolated_and_taken_again_shorter() {
     let (mut run, mut driver) = Run::new(0.1, f64::INFINITY);
-    driver.take_step(run.present(), 1.0, f64::INFINITY).unwrap();
+    driver.take_step(run.present(), towards_one(f64::INFINITY)).unwrap();
     let mut inside = [0.0];
     driver.interpolate(run.present(), (Interpolant::Own, 0.04), &mut [0.0], &mut inside).unwrap();
     assert!((inside[0] - (-0.04_f64).exp()).abs() < 1e-8);
 
     driver.reject_step(run.present(), 0.05);
     assert_eq!((run.time, run.error()), (0.0, 0.0));
-    driver.take_step(run.present(), 1.0, f64::INFINITY).unwrap();
+    driver.take_step(run.present(), towards_one(f64::INFINITY)).unwrap();
     assert_eq!((run.time, driver.stats().steps, driver.stats().rejected_steps), (0.05, 1, 1));
+}
+
+fn towards_one(next_timer: f64) -> Heading {
+    Heading { target: 1.0, next_timer, gives_up_early: false }
 }

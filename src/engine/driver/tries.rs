@@ -18,6 +18,9 @@ pub(super) struct Tries<'a> {
     pub stepper: &'a mut dyn Stepper,
     pub sizer: &'a mut Sizer,
     pub checks_ends: &'a mut bool,
+    /// It is set if the accepted try ends at a kink.
+    pub needs_restart: &'a mut bool,
+    pub gives_up_early: bool,
     pub problem: Problem<'a>,
 }
 
@@ -62,6 +65,7 @@ impl Tries<'_> {
             };
             self.problem.step.stats.rejected_steps += 1;
             self.problem.step.is_retry = true;
+            self.problem.step.last_culprit = self.problem.step.culprit;
             let mut progress = self.sizer.shrink(time, span, factor);
             if let Some(setback) = &setback {
                 self.check_recoverable(setback, span)?;
@@ -89,12 +93,20 @@ impl Tries<'_> {
             })
             .into());
         }
+        let mut reaches_bound = false;
+        if !self.problem.step.bounds.is_empty() {
+            match self.problem.enforce_bounds() {
+                Ok(has_arrived) => reaches_bound = has_arrived,
+                Err(part) => return Ok(Verdict { is_accepted: false, factor: Some(part) }),
+            }
+        }
         if self.problem.constraint_count() > 0 && !self.stepper.capabilities().keeps_constraints {
             self.problem.project_end()?;
         }
         if *self.checks_ends {
             self.problem.ensure_end_rate()?;
         }
+        *self.needs_restart = reaches_bound;
         Ok(verdict)
     }
 
@@ -104,7 +116,11 @@ impl Tries<'_> {
         let has_blown_up = !self.problem.is_adaptive()
             && !self.stepper.capabilities().is_implicit
             && matches!(setback.cause, Cause::RateNotFinite { .. } | Cause::StateNotFinite { .. });
-        if !(setback.is_fatal() || has_blown_up) {
+        let is_refused = matches!(
+            setback.cause,
+            Cause::Rejected { .. } | Cause::RateNotFinite { .. } | Cause::JacobianNotFinite { .. }
+        );
+        if !(setback.is_fatal() || has_blown_up || (self.gives_up_early && is_refused)) {
             return Ok(());
         }
         let error = self.problem.model.explain(setback.clone());

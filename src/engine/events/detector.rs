@@ -2,6 +2,10 @@
 //!
 //! The step is scanned in intervals over which each guard is monotone or far from zero, and a
 //! bracket is then narrowed by the Illinois method (Dowell and Jarratt, BIT 11, 1971).
+//!
+//! Step control resolves the states, and so the guards that depend on them alone. A *timed* guard
+//! depends on the time too, and may swing any number of times in a step. Its intervals are therefore
+//! controlled like steps, by how well the last ones predict the next value.
 
 use std::ops::Range;
 
@@ -9,13 +13,16 @@ use serde::{Deserialize, Serialize};
 
 use super::EventKind;
 use super::zeno::Firings;
-use super::zero_crossing::ZeroCrossing;
+use super::zero_crossing::{ZeroCrossing, matches};
 use crate::base::{pair_tolerance, time_tolerance};
 use crate::error::Result;
 use crate::object::Crossing;
+use crate::system::TriggerScalar;
 
 /// The scan divides no interval below this part of the step.
 pub(super) const FINEST: f64 = 1.0 / 256.0;
+/// For a timed guard it goes down to this part.
+const FINEST_TIMED: f64 = 1e-9;
 /// Near the time zero, where rounding sets no bound, no root is located more finely than this part
 /// of the step.
 const RESOLUTION: f64 = 1e-18;
@@ -35,6 +42,9 @@ pub(crate) struct EventState {
     reach: f64,
     /// The length of its last interval, or 0 if a jump has come since.
     last_length: f64,
+    /// Two intervals have been scanned since the last jump.
+    #[serde(default)]
+    can_predict: bool,
     /// Some guard has just fired or been forgotten, so the next scan starts with tiny intervals.
     is_near_zero: bool,
     /// When a guard last reset a state, and the length of the first step after that.
@@ -53,8 +63,12 @@ pub(super) struct Firing {
 /// Watches the scalars of all guards and conditions. It sees them only as a function of time.
 #[derive(Clone)]
 pub(crate) struct EventDetector {
-    /// The direction of each scalar. A condition has none.
+    triggers: Vec<TriggerScalar>,
+    /// The direction in which each scalar is located. A condition has none.
     crossings: Vec<Option<Crossing>>,
+    /// The scalars of the timed guards, and the set of the batches whose reading made them so.
+    timed: Vec<usize>,
+    time_readers: u64,
     state: EventState,
     /// The values at the point being looked at.
     values: Vec<f64>,
@@ -67,10 +81,14 @@ pub(crate) struct EventDetector {
 }
 
 impl EventDetector {
-    pub fn new(crossings: Vec<Option<Crossing>>) -> Self {
-        let count = crossings.len();
+    pub fn new(triggers: Vec<TriggerScalar>) -> Self {
+        let count = triggers.len();
+        let located = |it: &TriggerScalar| it.switch.map(|_| Crossing::Either).or(it.crossing);
         Self {
-            crossings,
+            crossings: triggers.iter().map(located).collect(),
+            triggers,
+            timed: Vec::with_capacity(count),
+            time_readers: 0,
             state: EventState {
                 tracks: vec![ZeroCrossing::default(); count],
                 fired: vec![0; count],
@@ -127,10 +145,47 @@ impl EventDetector {
         scalars.any(|(&value, crossing)| crossing.is_none() && value > 0.0)
     }
 
-    /// Whether a guard that has just been located is back on its old side at the end of the step.
-    pub fn is_back_at_end(&self) -> bool {
-        let mut guards = self.state.fired.iter().zip(&self.end_values);
-        guards.any(|(&side, value)| f64::from(side) * value < 0.0)
+    /// Whether a guard that is no switch has fired.
+    pub fn has_plain_guard_fired(&self) -> bool {
+        self.state
+            .fired
+            .iter()
+            .zip(&self.triggers)
+            .any(|(&fired, it)| fired != 0 && it.switch.is_none())
+    }
+
+    /// Whether a guard that has just been located is back on its old side at the end of the step,
+    /// or is a switch that these `sides` did not hold.
+    pub fn may_have_leapt(&self, sides: &[Option<bool>]) -> bool {
+        let mut guards = self.state.fired.iter().zip(&self.end_values).zip(&self.triggers);
+        guards.any(|((&side, value), trigger)| match trigger.switch {
+            Some(switch) => side != 0 && sides[switch as usize].is_none(),
+            None => f64::from(side) * value < 0.0,
+        })
+    }
+
+    /// How long the next step may be, if a timed guard has just been located. What the guard follows
+    /// may now drive states that have had no reason for short steps.
+    pub fn step_after_timed_crossing(&self) -> Option<f64> {
+        let has_fired = self.timed.iter().any(|&scalar| self.state.fired[scalar] != 0);
+        has_fired.then_some(2.0 * self.state.last_length)
+    }
+
+    /// Each switch's place among the sides, and the side that its guard is on.
+    pub fn switch_sides(&self) -> impl Iterator<Item = (usize, Option<bool>)> {
+        let scalars = self.triggers.iter().zip(&self.state.tracks);
+        scalars.filter_map(|(trigger, track)| Some((trigger.switch? as usize, track.side())))
+    }
+
+    /// Whether some switch's side is not simply the sign of its value.
+    pub fn has_switch_against_its_value(&self) -> bool {
+        let mut scalars = self.triggers.iter().zip(&self.state.tracks);
+        scalars.any(|(trigger, track)| {
+            trigger.switch.is_some()
+                && track
+                    .side()
+                    .is_some_and(|side| track.value == 0.0 || side != (track.value > 0.0))
+        })
     }
 
     /// How long a step from `time` may be after the last bounce, and whether that bounce was of a
@@ -156,7 +211,12 @@ impl EventDetector {
         self.state.rebound = None;
     }
 
-    /// Takes the guards back to the start of the step that was last scanned.
+    /// Notes the guards at the start of a step, before it is scanned.
+    pub fn mark_start(&mut self) {
+        self.tracks_at_start.copy_from_slice(&self.state.tracks);
+    }
+
+    /// Takes the guards back to that point.
     pub fn undo_scan(&mut self) {
         self.state.tracks.copy_from_slice(&self.tracks_at_start);
         self.restart_scan();
@@ -166,16 +226,24 @@ impl EventDetector {
     /// it is the step's end, it is the last time that `guards` was called with.
     ///
     /// The intervals carry on from step to step, so a quiet guard costs no evaluation.
-    pub fn locate(&mut self, step: Range<f64>, guards: &mut Guards) -> Result<Option<f64>> {
+    /// `time_readers` is the set of the batches that make a guard timed.
+    pub fn locate(
+        &mut self,
+        step: Range<f64>,
+        time_readers: u64,
+        guards: &mut Guards,
+    ) -> Result<Option<f64>> {
         debug_assert!(step.start < step.end);
-        self.tracks_at_start.copy_from_slice(&self.state.tracks);
+        self.find_timed(time_readers);
         let span = step.end - step.start;
         let shortest =
             (4.0 * time_tolerance(step.start)).max(RESOLUTION * span).max(f64::MIN_POSITIVE);
         if self.state.last_length == 0.0 {
             // A guard that starts at zero may come back to it at once.
             let is_near_zero = std::mem::take(&mut self.state.is_near_zero);
-            self.state.reach = if is_near_zero { shortest } else { span / 16.0 };
+            let part = if self.timed.is_empty() { 1.0 / 16.0 } else { 1e-4 };
+            self.state.reach = if is_near_zero { shortest } else { part * span };
+            self.state.can_predict = false;
         }
         let mut from = step.start;
         while from < step.end {
@@ -187,16 +255,32 @@ impl EventDetector {
                 self.values.copy_from_slice(&self.end_values);
             }
             let length = to - from;
-            if length > (FINEST * span).max(2.0 * shortest) && self.may_hide_crossings(length) {
+            let is_finest_timed = length <= (FINEST_TIMED * span).max(2.0 * shortest);
+            let surprise = self.surprise(length, to, is_finest_timed);
+            let may_hide = if length > (FINEST * span).max(2.0 * shortest) {
+                self.may_hide_crossings(0..self.crossings.len(), length)
+            } else {
+                !is_finest_timed
+                    && self.may_hide_crossings(
+                        self.timed
+                            .iter()
+                            .copied()
+                            .filter(|&scalar| !self.state.tracks[scalar].is_noise()),
+                        length,
+                    )
+            };
+            if may_hide || surprise > 1.0 {
                 self.state.reach = 0.5 * length;
                 continue;
             }
             for (track, &value) in self.state.tracks.iter_mut().zip(&self.values) {
                 track.note_shape(value, length, self.state.last_length);
             }
+            self.state.can_predict = self.state.last_length > 0.0;
             self.state.last_length = length;
-            let growth = if 16.0 * length < FINEST * span { 16.0 } else { 3.0 };
-            self.state.reach = reach.max(length * growth);
+            let growth: f64 = if 16.0 * length < FINEST * span { 16.0 } else { 3.0 };
+            // The surprise grows with the square of the length.
+            self.state.reach = reach.max(length * growth.min(0.8 / surprise.sqrt()));
             if self.any_fires() {
                 return self.narrow(from..to, &step, guards).map(Some);
             }
@@ -257,6 +341,22 @@ impl EventDetector {
         Ok(Firing { kind, flight: has_direction.then_some(firings.gap) })
     }
 
+    /// Counts and clears the crossings of switches that are not in their guard's direction. If some
+    /// pile up, the error has the scalar and the time between its last two.
+    pub(super) fn clear_silent(&mut self, time: f64, start_time: f64) -> Result<(), (usize, f64)> {
+        for scalar in 0..self.triggers.len() {
+            let side = self.state.fired[scalar];
+            if side != 0
+                && self.triggers[scalar].crossing.is_some_and(|crossing| !matches(crossing, side))
+            {
+                let counted = self.count_firing(scalar, time, start_time);
+                self.state.fired[scalar] = 0;
+                counted.map_err(|gap| (scalar, gap))?;
+            }
+        }
+        Ok(())
+    }
+
     /// Notes that a handler has reset a continuous state, after a `flight` of this length.
     pub(super) fn note_rebound(&mut self, time: f64, flight: f64, is_first_order: bool) {
         self.state.rebound_is_first_order = is_first_order;
@@ -279,10 +379,42 @@ impl EventDetector {
         self.state.is_near_zero = true;
     }
 
-    fn may_hide_crossings(&self, length: f64) -> bool {
-        let mut scalars = self.state.tracks.iter().zip(&self.values).zip(&self.crossings);
-        scalars.any(|((track, &value), crossing)| {
-            crossing.is_some() && track.may_hide_crossings(value, length, self.state.last_length)
+    /// Lists the timed guards for a new step.
+    fn find_timed(&mut self, time_readers: u64) {
+        if std::mem::replace(&mut self.time_readers, time_readers) != time_readers {
+            let is_timed = |&scalar: &usize| {
+                self.crossings[scalar].is_some()
+                    && self.triggers[scalar].upstream & time_readers != 0
+            };
+            self.timed.clear();
+            self.timed.extend((0..self.triggers.len()).filter(is_timed));
+        }
+        self.timed.iter().for_each(|&scalar| self.state.tracks[scalar].fade_roughness());
+    }
+
+    /// The greatest surprise of a timed guard in the interval that ends at `time`. The finest
+    /// interval must pass, so it has none, but counts towards the guard's roughness.
+    fn surprise(&mut self, length: f64, time: f64, is_finest: bool) -> f64 {
+        let EventState { tracks, last_length, can_predict, .. } = &mut self.state;
+        let mut greatest = 0.0_f64;
+        for &scalar in self.timed.iter().filter(|_| *can_predict) {
+            let track = &mut tracks[scalar];
+            let surprise =
+                track.surprise(self.values[scalar], length, *last_length, time_tolerance(time));
+            if !is_finest {
+                greatest = greatest.max(surprise);
+            } else if surprise > 1.0 {
+                track.note_roughness();
+            }
+        }
+        greatest
+    }
+
+    fn may_hide_crossings(&self, mut scalars: impl Iterator<Item = usize>, length: f64) -> bool {
+        scalars.any(|scalar| {
+            let track = &self.state.tracks[scalar];
+            self.crossings[scalar].is_some()
+                && track.may_hide_crossings(self.values[scalar], length, self.state.last_length)
         })
     }
 

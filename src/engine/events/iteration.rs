@@ -42,7 +42,7 @@ struct EventIteration<'a> {
 
 impl EventIteration<'_> {
     fn run(&mut self) -> Result<()> {
-        let mut is_kink = self.simulation.detector.has_fired();
+        let mut is_kink = self.simulation.detector.has_plain_guard_fired();
         self.begin()?;
         while let Some(first) = self.next_handler()? {
             is_kink &= !self.run_rank(first)?;
@@ -70,7 +70,7 @@ impl EventIteration<'_> {
             simulation.before_events.copy_from_slice(signals);
         }
         simulation.detector.begin_iteration(is_projected);
-        simulation.effects.step_is_fixed = simulation.trajectory.driver.limits().is_fixed();
+        simulation.inform_hooks();
         simulation.trajectory.driver.step.t_stop = f64::INFINITY;
         let time = simulation.time();
         if simulation.is_timer_due(time) {
@@ -82,11 +82,41 @@ impl EventIteration<'_> {
 
     /// The first handler that has something to handle. The model is then evaluated.
     fn next_handler(&mut self) -> Result<Option<usize>> {
-        self.simulation.trajectory.assemble_if_needed()?;
-        self.simulation.guards_at_present(EventDetector::present_values)?;
-        self.simulation.detector.pass_jump();
-        let count = self.simulation.trajectory.model.handlers.entries.len();
-        Ok((0..count).find(|&handler| self.has_work(handler)))
+        loop {
+            self.simulation.trajectory.assemble_if_needed()?;
+            self.simulation.guards_at_present(EventDetector::present_values)?;
+            self.pass_silent_crossings()?;
+            self.simulation.detector.pass_jump();
+            self.pass_silent_crossings()?;
+            if self.simulation.has_stale_sides() {
+                self.simulation.jump();
+                continue;
+            }
+            let count = self.simulation.trajectory.model.handlers.entries.len();
+            let first = (0..count).find(|&handler| self.has_work(handler));
+            if first.is_some() || !self.simulation.hold_switches() {
+                return Ok(first);
+            }
+            // The evaluation by value stands, unless a side that is now held disagrees with it.
+            // The constraints' rates may have been taken on either side of a kink.
+            if self.simulation.detector.has_switch_against_its_value()
+                || self.simulation.trajectory.model.has_constraints()
+            {
+                self.simulation.trajectory.invalidate();
+            }
+        }
+    }
+
+    /// Counts the crossings of switches that are no events.
+    fn pass_silent_crossings(&mut self) -> Result<()> {
+        let Simulation { trajectory, detector, start_time, .. } = &mut *self.simulation;
+        if trajectory.context.held.stores.sides.is_empty() {
+            return Ok(());
+        }
+        let time = trajectory.context.time;
+        let Err((scalar, gap)) = detector.clear_silent(time, *start_time) else { return Ok(()) };
+        let guard = trajectory.model.scalar_trigger_culprit(scalar);
+        guard.map_or(Ok(()), |guard| Err(Error::from(StepError::Zeno { guard, gap }).at_time(time)))
     }
 
     fn has_work(&self, handler: usize) -> bool {

@@ -3,6 +3,7 @@
 mod detector;
 mod iteration;
 mod record;
+mod switches;
 #[cfg(test)]
 mod tests;
 mod zeno;

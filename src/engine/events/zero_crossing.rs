@@ -25,21 +25,33 @@ pub(super) struct ZeroCrossing {
     /// These two make its next [`Flight`].
     peak: f64,
     grain: f64,
+    /// How often it has lately strayed from its prediction in the shortest interval.
+    #[serde(default)]
+    roughness: u8,
 }
+
+/// A guard that is this rough is noise, which no shorter interval would resolve.
+const NOISE: u8 = 96;
 
 fn sign(value: f64) -> i8 {
     i8::from(value > 0.0) - i8::from(value < 0.0)
 }
 
-fn matches(crossing: Crossing, side: i8) -> bool {
+pub(super) fn matches(crossing: Crossing, side: i8) -> bool {
     match crossing {
         Crossing::Rising => side > 0,
         Crossing::Falling => side < 0,
         Crossing::Either => true,
+        Crossing::Neither => false,
     }
 }
 
 impl ZeroCrossing {
+    /// Whether it is on the positive side, if that is known.
+    pub fn side(&self) -> Option<bool> {
+        (self.side != 0).then_some(self.side > 0)
+    }
+
     /// Whether it has changed sides if its next value is this.
     fn turns(&self, value: f64) -> bool {
         let reaches_zero = value == self.bias && self.value != self.bias;
@@ -105,13 +117,42 @@ impl ZeroCrossing {
         (self.slope, self.bend) = self.differences(value, length, last_length);
     }
 
+    /// How far `value` is from what the last two intervals predict, as a multiple of what a resolved
+    /// guard allows. A wave that the intervals skip gives values at random, which seldom pass.
+    pub fn surprise(&self, value: f64, length: f64, last_length: f64, time_rounding: f64) -> f64 {
+        let (by_slope, by_bend) =
+            (self.slope * length, self.bend * length * (length + last_length));
+        let change = value - self.value;
+        let noise = 64.0 * f64::EPSILON * value.abs() + 8.0 * self.slope.abs() * time_rounding;
+        let error = (change - by_slope - by_bend).abs() - noise;
+        let variation = change.abs().max(by_slope.abs()).max(by_bend.abs());
+        let ratio = error / (0.2 * variation + 1e-4 * self.clearance(value));
+        if ratio > 0.0 && ratio.is_finite() && !self.is_noise() { ratio } else { 0.0 }
+    }
+
+    pub fn is_noise(&self) -> bool {
+        self.roughness >= NOISE
+    }
+
+    pub fn note_roughness(&mut self) {
+        self.roughness = self.roughness.saturating_add(1);
+    }
+
+    pub fn fade_roughness(&mut self) {
+        self.roughness -= self.roughness.div_ceil(8);
+    }
+
+    /// How far from zero it is at both ends of an interval.
+    fn clearance(&self, value: f64) -> f64 {
+        if sign(value) == sign(self.value) { value.abs().min(self.value.abs()) } else { 0.0 }
+    }
+
     /// Whether it bends enough to cross zero more often than the interval's ends show.
     pub fn may_hide_crossings(&self, value: f64, length: f64, last_length: f64) -> bool {
         let bend = self.differences(value, length, last_length).1.abs().max(self.bend.abs())
             * length
             * length;
-        let clearance =
-            if sign(value) == sign(self.value) { value.abs().min(self.value.abs()) } else { 0.0 };
+        let clearance = self.clearance(value);
         // The parabola is monotone above 1 and clear of zero above 1/4. The rest is margin.
         bend.is_finite() && (value - self.value).abs() < 4.0 * bend && clearance < 2.0 * bend
     }

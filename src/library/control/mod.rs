@@ -1,6 +1,6 @@
 //! Controllers, samplers and limits.
 
-mod limit_guards;
+mod limiter;
 mod pid;
 mod relay;
 mod sample_hold;

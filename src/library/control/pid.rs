@@ -1,7 +1,7 @@
 //! A PID controller whose integral does not wind up, by back-calculation (Åström and Murray,
 //! Feedback Systems, chapter "PID Control").
 
-use super::limit_guards::LimitGuards;
+use super::limiter::Limiter;
 use crate::library::check;
 use crate::library::parameters::{parameters, setters};
 use crate::prelude::*;
@@ -103,13 +103,19 @@ impl Law {
         })
     }
 
-    /// The output, what the limits cut off it, and the rates of the integral and the filter.
-    fn apply(&self, error: f64, integral: f64, filtered: f64) -> [f64; 4] {
+    /// The output before and after `limit`, and the rates of the integral and the filter.
+    fn apply(
+        &self,
+        error: f64,
+        integral: f64,
+        filtered: f64,
+        limit: impl Fn(f64) -> f64,
+    ) -> [f64; 4] {
         let wanted = self.kp * error + integral + self.lead * (error - filtered);
-        let output = wanted.clamp(self.limits.0, self.limits.1);
+        let output = limit(wanted);
         [
+            wanted,
             output,
-            wanted - output,
             self.ki * error + self.tracking_rate * (output - wanted),
             self.filter_rate * (error - filtered),
         ]
@@ -119,7 +125,7 @@ impl Law {
 /// The integral term and the filtered error.
 #[derive(Clone, Debug, PartialEq)]
 enum States {
-    Continuous([State<f64>; 2], LimitGuards),
+    Continuous([State<f64>; 2], Limiter),
     Sampled {
         states: [Discrete<f64>; 2],
         held: Discrete<f64>,
@@ -144,11 +150,17 @@ pub struct Pid {
 }
 
 impl Pid {
-    fn apply(&self, at: &Point, [integral, filtered]: [State<f64>; 2]) -> [f64; 4] {
+    fn apply(
+        &self,
+        at: &Point,
+        [integral, filtered]: [State<f64>; 2],
+        limiter: &Limiter,
+    ) -> [f64; 4] {
         self.law.apply(
             at.get(self.setpoint) - at.get(self.measurement),
             at.get(integral),
             at.get(filtered),
+            |wanted| limiter.limit(at, 0, wanted),
         )
     }
 }
@@ -174,7 +186,7 @@ impl SimObject for Pid {
                 setpoint,
                 measurement,
                 output: creator.output("Out")?,
-                states: States::Continuous(states, LimitGuards::new(&[law.limits], creator)?),
+                states: States::Continuous(states, Limiter::new(vec![law.limits], creator)?),
                 law,
             });
         }
@@ -209,29 +221,30 @@ impl SimObject for Pid {
     fn outputs(&self, at: &Point, out: &mut Outputs) {
         out.set(
             self.output,
-            match self.states {
-                States::Continuous(states, _) => self.apply(at, states)[0],
-                States::Sampled { held, .. } => at.get(held),
+            match &self.states {
+                States::Continuous(states, limiter) => self.apply(at, *states, limiter)[1],
+                States::Sampled { held, .. } => at.get(*held),
             },
         );
     }
 
     #[inline]
     fn ode(&self, at: &Point, dx: &mut Derivatives) {
-        if let States::Continuous(states, _) = self.states {
+        if let States::Continuous(states, ref limiter) = self.states {
             states
                 .into_iter()
-                .zip(&self.apply(at, states)[2..])
+                .zip(&self.apply(at, states, limiter)[2..])
                 .for_each(|(state, &rate)| dx.set(state, rate));
         }
     }
 
     fn jacobian(&self, at: &Point, jac: &mut Jacobian) {
-        let (law, States::Continuous(states @ [integral, filtered], _)) = (&self.law, &self.states)
+        let (law, States::Continuous(states @ [integral, filtered], limiter)) =
+            (&self.law, &self.states)
         else {
             return;
         };
-        let free = f64::from(self.apply(at, *states)[1] == 0.0);
+        let free = limiter.gain(at, 0, self.apply(at, *states, limiter)[0]);
         let back = law.tracking_rate * (free - 1.0);
         for (input, sign) in [(self.setpoint, 1.0), (self.measurement, -1.0)] {
             jac.add_diagonal(self.output, input, sign * free * (law.kp + law.lead));
@@ -247,9 +260,8 @@ impl SimObject for Pid {
     }
 
     fn guards(&self, at: &Point, guards: &mut Guards) {
-        if let States::Continuous(states, limit_guards) = &self.states {
-            let [output, cut_off, ..] = self.apply(at, *states);
-            limit_guards.write(&[output + cut_off], &[self.law.limits], guards);
+        if let States::Continuous(states, limiter) = &self.states {
+            limiter.write_guards(at, &self.apply(at, *states, limiter)[..1], guards);
         }
     }
 
@@ -259,8 +271,9 @@ impl SimObject for Pid {
         };
         let error = at.get(self.setpoint) - at.get(self.measurement);
         let filtered = if *at.memory(has_ticked) { at.get(states[1]) } else { error };
-        let [output, _, integral_rate, filter_rate] =
-            self.law.apply(error, at.get(states[0]), filtered);
+        let (min, max) = self.law.limits;
+        let [_, output, integral_rate, filter_rate] =
+            self.law.apply(error, at.get(states[0]), filtered, |wanted| wanted.clamp(min, max));
         at.set(held, output);
         at.set(states[0], at.get(states[0]) + period * integral_rate);
         at.set(states[1], filtered + period * filter_rate);

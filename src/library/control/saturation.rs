@@ -1,6 +1,6 @@
 //! A limiter.
 
-use super::limit_guards::LimitGuards;
+use super::limiter::Limiter;
 use crate::library::check;
 use crate::library::parameters::{parameters, setters};
 use crate::prelude::*;
@@ -40,8 +40,7 @@ pub struct Saturation {
     pub input: Input<[f64]>,
     /// `Out`
     pub output: Output<[f64]>,
-    limits: Vec<(f64, f64)>,
-    guards: LimitGuards,
+    limiter: Limiter,
 }
 
 impl SimObject for Saturation {
@@ -56,31 +55,30 @@ impl SimObject for Saturation {
         let greatest = check::per_scalar("Max", &params.max, width, |_, limit| Ok(limit))?;
         let limits = least.into_iter().zip(greatest).map(|(min, max)| check::limits(min, max));
         let limits: Vec<_> = limits.collect::<Result<_>>()?;
-        Ok(Self { input, output, guards: LimitGuards::new(&limits, creator)?, limits })
+        Ok(Self { input, output, limiter: Limiter::new(limits, creator)? })
     }
 
     #[inline]
     fn outputs(&self, at: &Point, out: &mut Outputs) {
-        for ((output, input), &(min, max)) in
-            out.slice(self.output).iter_mut().zip(at.get(self.input)).zip(&self.limits)
+        for (index, (output, &input)) in
+            out.slice(self.output).iter_mut().zip(at.get(self.input)).enumerate()
         {
-            *output = input.clamp(min, max);
+            *output = self.limiter.limit(at, index, input);
         }
     }
 
     fn guards(&self, at: &Point, guards: &mut Guards) {
-        self.guards.write(at.get(self.input), &self.limits, guards);
+        self.limiter.write_guards(at, at.get(self.input), guards);
     }
 
     #[inline]
     fn jacobian(&self, at: &Point, jac: &mut Jacobian) {
-        for (index, (input, &(min, max))) in at.get(self.input).iter().zip(&self.limits).enumerate()
-        {
+        for (index, &input) in at.get(self.input).iter().enumerate() {
             jac.add_entry(
                 self.output,
                 self.input,
                 (index, index),
-                f64::from((min..=max).contains(input) && min < max),
+                self.limiter.gain(at, index, input),
             );
         }
     }

@@ -2,6 +2,7 @@
 
 use std::f64::consts::PI;
 
+use super::onset::Onset;
 use super::sea::{SEA, Water, WaterFlow, WaterSurface, quadratic};
 use crate::library::axes::{GRAVITY, Vec3};
 use crate::library::check;
@@ -49,6 +50,7 @@ pub struct Buoy {
     /// The drag is this times the displaced mass times |u| u.
     drag_per_mass: f64,
     sea: Option<Resource<dyn Water>>,
+    wets: Onset,
 }
 
 struct Immersion {
@@ -63,7 +65,12 @@ impl Buoy {
     fn immersion(&self, at: &Point) -> Option<Immersion> {
         let (water, pos) = (at.resource(self.sea?), at.get(self.pos));
         let surface = water.surface(&pos, at.time());
-        let draught = (pos.z + self.radius - surface.depth).clamp(0.0, 2.0 * self.radius);
+        let draught = pos.z + self.radius - surface.depth;
+        let draught = match self.wets.side(at, 0) {
+            Some(true) => draught.min(2.0 * self.radius),
+            Some(false) => 0.0,
+            None => draught.clamp(0.0, 2.0 * self.radius),
+        };
         Some(Immersion {
             displaced_mass: water.density()
                 * PI
@@ -93,6 +100,7 @@ impl SimObject for Buoy {
             radius,
             drag_per_mass,
             sea: None,
+            wets: Onset::new("Wets", 1, creator)?,
         })
     }
 
@@ -130,6 +138,14 @@ impl SimObject for Buoy {
             &(by_flow * flow.gradient + by_draught * (Vec3::z() - surface.gradient).transpose()),
         );
         jac.add(self.vel, Time, &(by_flow * flow.rate - by_draught * surface.rate));
+    }
+
+    fn guards(&self, at: &Point, guards: &mut Guards) {
+        if let Some(sea) = self.sea.filter(|_| !guards.step_is_fixed()) {
+            let pos = at.get(self.pos);
+            let draught = pos.z + self.radius - at.resource(sea).surface(&pos, at.time()).depth;
+            self.wets.write(at, 0, draught / self.radius, guards);
+        }
     }
 
     fn render_init(&self, _: &Point, canvas: &mut Canvas) -> Result<()> {

@@ -2,6 +2,7 @@
 
 mod buoy;
 mod cable;
+mod onset;
 mod sea;
 
 pub use buoy::{Buoy, BuoyParams};

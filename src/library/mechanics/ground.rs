@@ -6,6 +6,7 @@ use crate::library::axes::Vec3;
 use crate::library::check;
 use crate::library::drawing::Floor;
 use crate::library::parameters::{parameters, setters};
+use crate::object::Switch;
 use crate::prelude::*;
 
 parameters! {
@@ -48,9 +49,10 @@ pub struct Ground {
     pub vel: Input<[f64]>,
     /// `Force`: on each point.
     pub force: Output<[f64]>,
-    contact: Guard<[f64]>,
-    /// A step keeps to one side's law, so that it is smooth. `None` goes by the depth, until the
-    /// point's first event.
+    /// These are positive where a point is in the ground, and where its normal force is positive.
+    contact: (Guard<[f64]>, Switch),
+    pushes: (Guard<[f64]>, Switch),
+    /// Each point's last event was a touch. Checkpoints hold this.
     touches: Memory<Vec<Option<bool>>>,
     params: GroundParams,
 }
@@ -61,16 +63,16 @@ impl Ground {
     fn contacts<'a>(&'a self, at: &'a Point) -> impl Iterator<Item = (usize, f64, Vec3, Vec3)> {
         let GroundParams { stiffness, damping, friction, slip_speed, depth, .. } = self.params;
         let points = at.get(self.pos).chunks_exact(3).zip(at.get(self.vel).chunks_exact(3));
-        points.zip(at.memory(self.touches)).enumerate().filter_map(
-            move |(index, ((pos, vel), touches))| {
-                let normal = stiffness * (pos[2] - depth) + damping * vel[2];
-                (touches.unwrap_or(pos[2] > depth) && normal >= 0.0 || normal.is_nan()).then(|| {
-                    let slip = Vec3::new(vel[0], vel[1], slip_speed);
-                    let drag = friction / slip.norm();
-                    (3 * index, normal, -Vec3::new(drag * slip.x, drag * slip.y, 1.0), slip)
-                })
-            },
-        )
+        points.enumerate().filter_map(move |(index, (pos, vel))| {
+            let normal = stiffness * (pos[2] - depth) + damping * vel[2];
+            let touches = at.side(self.contact.1, index).unwrap_or(pos[2] > depth);
+            let pushes = at.side(self.pushes.1, index).unwrap_or(damping == 0.0 || normal >= 0.0);
+            (touches && pushes || normal.is_nan()).then(|| {
+                let slip = Vec3::new(vel[0], vel[1], slip_speed);
+                let drag = friction / slip.norm();
+                (3 * index, normal, -Vec3::new(drag * slip.x, drag * slip.y, 1.0), slip)
+            })
+        })
     }
 }
 
@@ -96,14 +98,23 @@ impl SimObject for Ground {
         let blocks = (0..width).flat_map(|row| (0..3).map(move |axis| (row, row - row % 3 + axis)));
         creator.set_pattern(force, vel, Pattern::entries(blocks))?;
         let contact = creator.guard_slice("Contact", count, Crossing::Either)?;
+        let pushes = creator.guard_slice("Pushes", count, Crossing::Neither)?;
         Ok(Self {
             pos,
             vel,
             force,
-            contact,
+            contact: (contact, creator.switch(contact)?),
+            pushes: (pushes, creator.switch(pushes)?),
             touches: creator.memory("Touches", vec![None; count])?,
             params,
         })
+    }
+
+    fn final_setup(&mut self, setup: &mut FinalSetup) -> Result<()> {
+        if self.params.damping > 0.0 {
+            check::velocity_is_given(setup, self.pos, (self.vel, "Vel"));
+        }
+        Ok(())
     }
 
     #[inline]
@@ -133,15 +144,23 @@ impl SimObject for Ground {
     }
 
     fn guards(&self, at: &Point, guards: &mut Guards) {
-        for (guard, pos) in
-            guards.slice(self.contact).iter_mut().zip(at.get(self.pos).chunks_exact(3))
-        {
-            *guard = pos[2] - self.params.depth;
+        let GroundParams { stiffness, damping, depth, .. } = self.params;
+        let points = at.get(self.pos).chunks_exact(3).zip(at.get(self.vel).chunks_exact(3));
+        for (index, (pos, vel)) in points.enumerate() {
+            let sinkage = pos[2] - depth;
+            guards.slice(self.contact.0)[index] = sinkage;
+            // The damper lets go of a point that rises before it has left the ground.
+            if damping > 0.0
+                && !guards.step_is_fixed()
+                && at.side(self.contact.1, index).unwrap_or(sinkage > 0.0)
+            {
+                guards.slice(self.pushes.0)[index] = stiffness * sinkage + damping * vel[2];
+            }
         }
     }
 
     fn event(&self, at: &mut Handler) -> Result<()> {
-        for (point, crossing) in at.crossings(self.contact) {
+        for (point, crossing) in at.crossings(self.contact.0) {
             at.memory_mut(self.touches)[point] = Some(crossing == Crossing::Rising);
         }
         Ok(())

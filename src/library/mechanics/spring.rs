@@ -79,6 +79,14 @@ impl SimObject for LinearSpring {
         })
     }
 
+    fn final_setup(&mut self, setup: &mut FinalSetup) -> Result<()> {
+        if self.damping > 0.0 {
+            check::velocity_is_given(setup, self.pos_a, (self.vel_a, "VelA"));
+            check::velocity_is_given(setup, self.pos_b, (self.vel_b, "VelB"));
+        }
+        Ok(())
+    }
+
     #[inline]
     fn outputs(&self, at: &Point, out: &mut Outputs) {
         let span = at.get(self.pos_b) - at.get(self.pos_a);

@@ -1,47 +1,83 @@
-//! A difference quotient over the step.
+//! A derivative by backward differences.
 
 use serde::{Deserialize, Serialize};
 
 use super::math::WidthParams;
 use crate::library::check;
-use crate::object::Time;
+use crate::object::{Review, Time};
 use crate::prelude::*;
 
-/// The last accepted point, and the quotient that led there.
+/// The output may be wrong by this many times the run's tolerance.
+const ALLOWANCE: f64 = 10.0;
+/// The input is followed within this part of the run's tolerance, to find the output's error.
+const TRACE_PART: f64 = 0.01;
+
+/// The last accepted point, and the past that led there.
 #[derive(Debug, Serialize, Deserialize)]
 struct Last {
     time: Option<f64>,
     inputs: Vec<f64>,
     quotients: Vec<f64>,
+    /// Each scalar's first three backward differences there.
+    #[serde(default)]
+    differences: Vec<[f64; 3]>,
+    /// The time between the points of those. It is 0 under fixed steps and after a jump.
+    #[serde(default)]
+    spacing: f64,
 }
 
 // The derived `clone_from` would allocate.
 impl Clone for Last {
     fn clone(&self) -> Self {
-        Self { time: self.time, inputs: self.inputs.clone(), quotients: self.quotients.clone() }
+        Self {
+            inputs: self.inputs.clone(),
+            quotients: self.quotients.clone(),
+            differences: self.differences.clone(),
+            ..*self
+        }
     }
 
     fn clone_from(&mut self, other: &Self) {
-        self.time = other.time;
+        (self.time, self.spacing) = (other.time, other.spacing);
         self.inputs.clone_from(&other.inputs);
         self.quotients.clone_from(&other.quotients);
+        self.differences.clone_from(&other.differences);
     }
 }
 
 impl Last {
-    /// Gives the time since the last accepted point, unless that is only rounding error.
-    fn elapsed(&self, time: f64) -> Option<f64> {
-        self.time
-            .map(|last| time - last)
-            .filter(|elapsed| *elapsed > 8.0 * f64::EPSILON * time.abs())
+    /// One scalar's derivative if it has this value at `time`, and that derivative's own by the value
+    /// and by the time. It is the slope of the polynomial through this point and the past ones.
+    fn derivative(&self, scalar: usize, time: f64, input: f64) -> [f64; 3] {
+        let elapsed = self.time.map_or(0.0, |last| time - last);
+        // A quotient over a shorter time would be rounding error.
+        if elapsed <= (8.0 * f64::EPSILON * time.abs()).max(1e-6 * self.spacing) {
+            return [self.quotients[scalar], 0.0, 0.0];
+        }
+        let change = input - self.inputs[scalar];
+        let Some(&[first, second, third]) =
+            self.differences.get(scalar).filter(|_| self.spacing > 0.0)
+        else {
+            return [change / elapsed, elapsed.recip(), -change / (elapsed * elapsed)];
+        };
+        // The past points' cubic, in Newton's backward form.
+        let s = elapsed / self.spacing;
+        let miss = change - s * (first + (s + 1.0) * (second / 2.0 + (s + 2.0) * third / 6.0));
+        let slope = first + (s + 0.5) * second + (s * (s / 2.0 + 1.0) + 1.0 / 3.0) * third;
+        let bend = second + (s + 1.0) * third;
+        let nearness = [0.0, 1.0, 2.0, 3.0].map(|back| (s + back).recip());
+        let gain: f64 = nearness.iter().sum();
+        let fading: f64 = nearness.iter().map(|near| near * near).sum();
+        let by_time = (bend - slope * gain - miss * fading) / self.spacing;
+        [slope + miss * gain, gain, by_time].map(|it| it / self.spacing)
     }
 }
 
-/// `Math/Derivative`: the difference quotient of the input since the last accepted step.
+/// `Math/Derivative`: the input's derivative, by backward differences. A jump gives no slope.
 ///
-/// At that step's own time it holds the last quotient, which at first is 0. Its accuracy follows
-/// the step and not the tolerances, so limit the step or fix it. Two in a row give a second
-/// derivative only at the ends of equal steps.
+/// It shortens adaptive steps to keep the run's tolerances. Under fixed steps it is the difference
+/// quotient since the last step. At a step's own time it holds the last value, which at first is 0.
+/// Two in a row give a second derivative only at the ends of equal steps.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Derivative {
     /// `In`
@@ -59,41 +95,91 @@ impl SimObject for Derivative {
         let (input, output) =
             (creator.input_slice("In", width)?, creator.output_slice("Out", width)?);
         creator.set_pattern(output, input, Pattern::diagonal())?;
-        let last = Last { time: None, inputs: vec![0.0; width], quotients: vec![0.0; width] };
+        let zeros = vec![0.0; width];
+        let last = Last {
+            time: None,
+            inputs: zeros.clone(),
+            quotients: zeros,
+            differences: vec![[0.0; 3]; width],
+            spacing: 0.0,
+        };
         Ok(Self { input, output, last: creator.memory("Last", last)? })
     }
 
-    /// Takes a new base point at the start and after a jump, so that a jump gives no slope.
+    /// Takes a new base point at the start and after a jump.
     fn pre_ode(&self, at: &mut Boundary) -> Result<()> {
         let (time, inputs, last) = (Some(at.time()), at.get(self.input), at.memory(self.last));
-        if last.time != time || last.inputs != inputs {
+        if last.time != time || last.inputs != inputs || (at.follows_jump() && last.spacing > 0.0) {
             let last = at.memory_mut(self.last);
-            last.time = time;
+            (last.time, last.spacing) = (time, 0.0);
             last.inputs.copy_from_slice(inputs);
         }
-        Ok(())
+        if at.step_is_fixed() {
+            Ok(())
+        } else {
+            at.trace(self.input, (TRACE_PART * at.tolerance(1.0)).max(1e-13), f64::INFINITY)
+        }
     }
 
     #[inline]
     fn outputs(&self, at: &Point, out: &mut Outputs) {
-        let last = at.memory(self.last);
-        let Some(elapsed) = last.elapsed(at.time()) else {
-            return out.set(self.output, &last.quotients);
-        };
-        for ((quotient, new), old) in
-            out.slice(self.output).iter_mut().zip(at.get(self.input)).zip(&last.inputs)
+        let (last, time) = (at.memory(self.last), at.time());
+        for (scalar, (output, &input)) in
+            out.slice(self.output).iter_mut().zip(at.get(self.input)).enumerate()
         {
-            *quotient = (new - old) / elapsed;
+            *output = last.derivative(scalar, time, input)[0];
         }
+    }
+
+    /// Compares the output with the slope of the traced input, in the middle and at the end.
+    fn review_step(&self, step: &mut Review) -> Result<()> {
+        let (last, size) = (step.memory(self.last), step.step_size());
+        let mut worst = 0.0_f64;
+        for (scalar, &start) in last.inputs.iter().enumerate() {
+            let segments = step.segments(self.input, scalar);
+            for time in [step.time() - 0.5 * size, step.time()] {
+                let Some(segment) = segments.iter().find(|segment| time <= segment.end()) else {
+                    continue;
+                };
+                let (input, slope) = (segment.value(time), segment.slope(time));
+                let error = (last.derivative(scalar, time, input)[0] - slope).abs();
+                let scale = slope.abs().max((input - start).abs() / size);
+                // The input itself is only known to its tolerance, which no shorter step improves on.
+                let part = if last.spacing == 0.0 { TRACE_PART } else { 1.0 };
+                let rounding = 1e3 * f64::EPSILON * (input.abs() + scale * time.abs());
+                let doubt = (part * step.tolerance(input) + rounding) / size;
+                worst = worst.max(error / (ALLOWANCE * step.tolerance(scale) + doubt));
+            }
+        }
+        if last.spacing == 0.0 && worst > 1.0 {
+            // A first quotient may be far out, so the step may fall by much at once.
+            step.retake(size * (0.7 / worst.sqrt()).max(1e-3));
+        } else {
+            // The past cannot be extrapolated far beyond its own length.
+            step.report_error(worst.max(1e-3), 4);
+        }
+        Ok(())
     }
 
     fn accepted_step(&self, at: &mut Boundary) -> Result<()> {
         let (time, inputs) = (at.time(), at.get(self.input));
-        let last = at.memory_mut(self.last);
-        if let Some(elapsed) = last.elapsed(time) {
-            for ((quotient, new), old) in last.quotients.iter_mut().zip(inputs).zip(&last.inputs) {
-                *quotient = (new - old) / elapsed;
-            }
+        let (last, traces) = at.memory_with_segments(self.last, self.input);
+        for (scalar, &input) in inputs.iter().enumerate() {
+            let traced = traces(scalar).last().map(|segment| segment.slope(time));
+            last.quotients[scalar] =
+                traced.unwrap_or_else(|| last.derivative(scalar, time, input)[0]);
+        }
+        last.differences.resize(inputs.len(), [0.0; 3]);
+        last.spacing = traces(0).first().map_or(0.0, |first| (time - first.start()) / 3.0);
+        for scalar in (0..inputs.len()).filter(|_| last.spacing > 0.0) {
+            let [a, b, c, d] = [0.0, 1.0, 2.0, 3.0].map(|back| {
+                let then = time - back * last.spacing;
+                let segment = traces(scalar).iter().find(|segment| then <= segment.end());
+                segment.map_or(inputs[scalar], |segment| segment.value(then))
+            });
+            let firsts = [a - b, b - c, c - d];
+            let seconds = [firsts[0] - firsts[1], firsts[1] - firsts[2]];
+            last.differences[scalar] = [firsts[0], seconds[0], seconds[0] - seconds[1]];
         }
         last.time = Some(time);
         last.inputs.copy_from_slice(inputs);
@@ -102,12 +188,10 @@ impl SimObject for Derivative {
 
     #[inline]
     fn jacobian(&self, at: &Point, jac: &mut Jacobian) {
-        let last = at.memory(self.last);
-        // At the last step's own time the quotient is held.
-        let per_time = last.elapsed(at.time()).map_or(0.0, f64::recip);
-        jac.add_diagonal(self.output, self.input, per_time);
-        for (index, (new, old)) in at.get(self.input).iter().zip(&last.inputs).enumerate() {
-            jac.add_entry(self.output, Time, (index, 0), (old - new) * per_time * per_time);
+        for (scalar, &input) in at.get(self.input).iter().enumerate() {
+            let [_, by_input, by_time] = at.memory(self.last).derivative(scalar, at.time(), input);
+            jac.add_entry(self.output, self.input, (scalar, scalar), by_input);
+            jac.add_entry(self.output, Time, (scalar, 0), by_time);
         }
     }
 }

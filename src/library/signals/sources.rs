@@ -169,4 +169,14 @@ impl SimObject for Sine {
             );
         }
     }
+
+    /// The steps may have grown long while the wave was waiting, so the first one is kept short.
+    fn event(&self, at: &mut Handler) -> Result<()> {
+        if self.edges.is_none_or(|edges| at.passed(edges) != 1 || at.step_is_fixed()) {
+            return Ok(());
+        }
+        let fastest =
+            self.waves.iter().map(|wave| wave.angular_frequency.abs()).fold(0.0, f64::max);
+        at.limit_step(TAU / 8.0 / fastest)
+    }
 }

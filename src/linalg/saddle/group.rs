@@ -1,5 +1,7 @@
 //! The unit of elimination.
 
+use crate::base::Lists;
+
 /// It stands for an unknown that is not there.
 pub(super) const NONE: u32 = u32::MAX;
 
@@ -44,4 +46,19 @@ impl Group {
             group.owner = *numbers[group.owner as usize].get_or_insert(index);
         }
     }
+}
+
+/// `count` sorted lists without repeats, from pairs of (list, item).
+pub(super) fn distinct(
+    count: usize,
+    pairs: impl Iterator<Item = (usize, u32)> + Clone,
+) -> Lists<u32> {
+    let (all, mut lists, mut items) = (Lists::grouped(count, pairs), Lists::default(), Vec::new());
+    for list in 0..count {
+        items.extend_from_slice(&all[list]);
+        items.sort_unstable();
+        items.dedup();
+        lists.push(items.drain(..));
+    }
+    lists
 }

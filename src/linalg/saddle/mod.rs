@@ -9,7 +9,7 @@ mod tile;
 mod tiled;
 
 pub(crate) use group::Group;
-use group::NONE;
+use group::{NONE, distinct};
 use tiled::TiledLu;
 
 use crate::base::Lists;
@@ -114,16 +114,4 @@ fn neighbours(
         }
     }
     distinct(groups.len(), edges.iter().flat_map(|&(a, b)| [(a as usize, b), (b as usize, a)]))
-}
-
-/// `count` sorted lists without repeats, from pairs of (list, item).
-fn distinct(count: usize, pairs: impl Iterator<Item = (usize, u32)> + Clone) -> Lists<u32> {
-    let (all, mut lists, mut items) = (Lists::grouped(count, pairs), Lists::default(), Vec::new());
-    for list in 0..count {
-        items.extend_from_slice(&all[list]);
-        items.sort_unstable();
-        items.dedup();
-        lists.push(items.drain(..));
-    }
-    lists
 }

@@ -5,7 +5,7 @@
 //! joints would join them all to each other, so a joint that a whole branch hangs from waits only
 //! for its own side (Baraff, Linear-time dynamics using Lagrange multipliers, SIGGRAPH 1996).
 
-use super::Group;
+use super::group::{Group, distinct};
 use crate::base::Lists;
 
 /// A body with more joints than this is not waited for where that can be avoided.
@@ -68,7 +68,7 @@ impl Owners {
             let held = neighbours[index].iter().map(|&other| &groups[other as usize]);
             held.filter(|held| !held.is_constraint).map(|held| (rows.owner as usize, held.owner))
         });
-        let bodies = super::distinct(count, holds);
+        let bodies = distinct(count, holds);
         Self { joints: bodies.transposed(count), bodies }
     }
 

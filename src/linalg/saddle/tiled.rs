@@ -1,8 +1,8 @@
 //! LU factors in 3×3 tiles, in an order that the pattern alone decides.
 
+use super::group::{Group, NONE};
 use super::order::elimination_order;
 use super::tile::{self, Tile};
-use super::{Group, NONE};
 use crate::base::Lists;
 
 #[derive(Clone)]

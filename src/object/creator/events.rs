@@ -6,7 +6,9 @@ use crate::error::{Error, ErrorKind, Number, Result};
 use crate::object::fault::foreign;
 use crate::object::handle::sealed::TriggerKey;
 use crate::object::interface::{TimerEntry, TriggerEntry};
-use crate::object::{Condition, Crossing, Guard, Input, Timer, TimerState, Timetable, Value};
+use crate::object::{
+    Condition, Crossing, Guard, Input, Switch, Timer, TimerState, Timetable, Value,
+};
 
 impl Creator<'_> {
     /// Declares a zero crossing, whose value the `guards` hook writes.
@@ -31,6 +33,34 @@ impl Creator<'_> {
             width: <[f64]>::width(width, width),
             owner: self.owner(),
         })
+    }
+
+    /// Makes a guard a [`Switch`], whose side the object can choose a branch by.
+    ///
+    /// Its crossings are located in both directions. Only those in the guard's own direction are
+    /// events, which observers and the `event` hook are told of.
+    pub fn switch<T: Value + ?Sized>(&mut self, guard: Guard<T>) -> Result<Switch> {
+        self.check_owner(guard.owner)?;
+        let next = self.made.interface.switch_len();
+        let mut triggers = self.made.interface.triggers.iter_mut();
+        let trigger = triggers.find(|trigger| trigger.scalars.start == guard.key.offset as usize);
+        let first =
+            self.site.first_switch + *trigger.ok_or_else(foreign)?.switch.get_or_insert(next);
+        Ok(Switch { first: first as u32, width: guard.width() as u32, owner: self.owner() })
+    }
+
+    /// States the shortest time over which the object's outputs, derivatives or guards change by
+    /// themselves, such as the width of a smooth pulse. No adaptive step is then longer.
+    ///
+    /// Step control sees the model only where a step evaluates it, so a source that is quiet and
+    /// then moves without an edge or a guard needs this.
+    pub fn set_time_scale(&mut self, time_scale: f64) -> Result<()> {
+        if time_scale.is_nan() || time_scale <= 0.0 {
+            let message = format!("its time scale must be positive, not {}", Number(time_scale));
+            return Err(Error::new(ErrorKind::InvalidParameter, message));
+        }
+        self.made.time_scale = Some(time_scale);
+        Ok(())
     }
 
     /// Declares a condition, which the `guards` hook checks. It fires at the start and after each
@@ -85,6 +115,7 @@ impl Creator<'_> {
         self.made.interface.triggers.push(TriggerEntry {
             name: name.into(),
             crossing,
+            switch: None,
             scalars: offset..offset + width,
         });
         Ok(offset as u32)

@@ -37,6 +37,7 @@ pub(crate) struct Construction {
     pub cells: Vec<Box<dyn MemoryCell>>,
     pub publications: Vec<Publication>,
     pub timers: Vec<TimerState>,
+    pub time_scale: Option<f64>,
     pub scalars: usize,
 }
 
@@ -57,6 +58,7 @@ pub(crate) struct Placement<'a> {
     pub id: u32,
     pub first_cell: usize,
     pub first_timer: usize,
+    pub first_switch: usize,
     pub scalars_used: usize,
     pub scalar_limit: usize,
     pub folder: &'a Path,

@@ -1,11 +1,11 @@
 //! Declaring states and pairs.
 
 use super::Creator;
-use crate::error::{Error, ErrorKind, Result};
+use crate::error::{Error, ErrorKind, Number, Result};
 use crate::linalg::all_finite;
 use crate::object::fault::foreign;
 use crate::object::handle::sealed::StateKey;
-use crate::object::interface::{OutputEntry, OutputSource, PairEntry, StateEntry};
+use crate::object::interface::{Bounds, OutputEntry, OutputSource, PairEntry, StateEntry};
 use crate::object::{
     Discrete, FixedValue, MassMatrix, Position, State, StateHandle, Value, Velocity,
 };
@@ -92,6 +92,8 @@ impl Creator<'_> {
             |pair: &PairEntry| indices.contains(&pair.position) || indices.contains(&pair.velocity);
         let problem = if indices[0] == indices[1] || interface.pairs.iter().any(is_paired) {
             Some("a state can have one place in one pair")
+        } else if x.bounds.or(v.bounds).is_some() {
+            Some("a state with bounds cannot be in a pair")
         } else if v.declaration.policy().is_some() {
             Some("a velocity cannot have an update policy")
         } else if x.rates.len() != v.scalars.len() {
@@ -145,6 +147,42 @@ impl Creator<'_> {
         Ok(())
     }
 
+    /// Keeps each scalar of a state from `min` to `max`, either of which may be infinite.
+    ///
+    /// Steps, output rows and steady states then stay within the bounds. A state that has reached
+    /// one rests there for as long as its derivative points outwards. An initial value or a write
+    /// outside them is an error.
+    ///
+    /// ```
+    /// # use simobject::prelude::*;
+    /// # fn declare(creator: &mut Creator) -> Result<()> {
+    /// let substrate = creator.state("Substrate", 1.0)?;
+    /// creator.set_bounds(substrate, 0.0, f64::INFINITY)?;
+    /// # Ok(()) }
+    /// ```
+    pub fn set_bounds<T: Value + ?Sized>(
+        &mut self,
+        state: State<T>,
+        min: f64,
+        max: f64,
+    ) -> Result<()> {
+        let index = self.state_index(state)?;
+        let interface = &mut self.made.interface;
+        let is_paired =
+            interface.pairs.iter().any(|pair| [pair.position, pair.velocity].contains(&index));
+        let entry = &mut interface.states[index];
+        let problem = if is_paired || entry.declaration.policy().is_some() {
+            "it is in a pair or has an update policy".to_owned()
+        } else if min < max {
+            entry.bounds = Some(Bounds::new(min, max));
+            return Ok(());
+        } else {
+            format!("{} is not below {}", Number(min), Number(max))
+        };
+        let message = format!("`{}` cannot have these bounds: {problem}", entry.name);
+        Err(Error::new(ErrorKind::InvalidDeclaration, message).with_item(&entry.name))
+    }
+
     /// Chooses how a state's error is measured.
     pub fn set_error_control(&mut self, state: impl StateHandle, mode: ErrorControl) -> Result<()> {
         let index = self.state_index(state)?;
@@ -190,6 +228,7 @@ impl Creator<'_> {
             declaration,
             scalars: offset..offset + len,
             rates: rate_offset..rate_offset + rate_len,
+            bounds: None,
         });
         Ok(State { key, width: T::width(len, rate_len), owner: self.owner() })
     }

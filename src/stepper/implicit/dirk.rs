@@ -134,6 +134,41 @@ impl DiagonallyImplicit {
         Ok(true)
     }
 
+    fn write_dense(&self, problem: &mut Problem, fraction: f64, out: &mut [f64]) -> Trial<()> {
+        out.fill(0.0);
+        if matches!(self.tableau.estimate, Estimate::Simpson) {
+            // The trapezoidal rule's parabola bends off the chord. Solving keeps that bounded in
+            // a stiff component.
+            let (size, bend) = (problem.step_size(), 2.0 * fraction * (1.0 - fraction));
+            for ((out, rate), z) in out.iter_mut().zip(&self.rates[0]).zip(&self.displacements[0]) {
+                *out = bend * (rate - z / size);
+            }
+            problem.solve(out)?;
+        }
+        for (coefficients, displacement) in self.tableau.dense.iter().zip(&self.displacements) {
+            let weight = coefficients.iter().rfold(0.0, |sum, c| (sum + c) * fraction);
+            out.iter_mut().zip(displacement).for_each(|(out, z)| *out += weight * z);
+        }
+        Ok(())
+    }
+
+    fn dense_error(&mut self, problem: &mut Problem) -> Trial<f64> {
+        let fraction = self.tableau.check_fraction;
+        let mut displacement = std::mem::take(&mut self.known);
+        let written = self.write_dense(problem, fraction, &mut displacement);
+        self.known = displacement;
+        written?;
+        // The trapezoidal rule's bend has no slope in the middle, where it is checked.
+        self.work.fill(0.0);
+        for (coefficients, displacement) in self.tableau.dense.iter().zip(&self.displacements) {
+            let terms = coefficients.iter().enumerate();
+            let slope = terms.rfold(0.0, |sum, (power, c)| sum * fraction + (power + 1) as f64 * c);
+            let weight = slope / problem.step_size();
+            self.work.iter_mut().zip(displacement).for_each(|(out, z)| *out += weight * z);
+        }
+        problem.dense_error(fraction, &self.known, &mut self.work)
+    }
+
     /// The error's norm and its power of h. Solving with the matrix takes out the factor by which
     /// stiffness inflates the raw estimate.
     fn estimate(&mut self, problem: &mut Problem) -> Trial<(f64, f64)> {
@@ -218,7 +253,10 @@ impl Stepper for DiagonallyImplicit {
         if !problem.is_adaptive() {
             return Ok(Verdict::accept());
         }
-        let (error, power) = self.estimate(problem)?;
+        let (mut error, power) = self.estimate(problem)?;
+        if error <= 1.0 {
+            error = error.max(self.dense_error(problem)?);
+        }
         Ok(self.newton.hold_step(self.control.gustafsson_control(
             error,
             power,
@@ -235,21 +273,7 @@ impl Stepper for DiagonallyImplicit {
     }
 
     fn interpolate(&mut self, problem: &mut Problem, fraction: f64, out: &mut [f64]) -> Trial<()> {
-        out.fill(0.0);
-        if matches!(self.tableau.estimate, Estimate::Simpson) {
-            // The trapezoidal rule's parabola bends off the chord. Solving keeps that bounded in
-            // a stiff component.
-            let (size, bend) = (problem.step_size(), 2.0 * fraction * (1.0 - fraction));
-            for ((out, rate), z) in out.iter_mut().zip(&self.rates[0]).zip(&self.displacements[0]) {
-                *out = bend * (rate - z / size);
-            }
-            problem.solve(out)?;
-        }
-        for (coefficients, displacement) in self.tableau.dense.iter().zip(&self.displacements) {
-            let weight = coefficients.iter().rfold(0.0, |sum, c| (sum + c) * fraction);
-            out.iter_mut().zip(displacement).for_each(|(out, z)| *out += weight * z);
-        }
-        Ok(())
+        self.write_dense(problem, fraction, out)
     }
 
     fn save(&self) -> Result<Archive> {

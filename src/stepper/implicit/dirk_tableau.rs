@@ -28,6 +28,8 @@ pub(super) struct DirkTableau {
     /// For each implicit stage, the coefficients of θ, θ², … in the weight of its displacement.
     /// Rates would not do: in a stiff component they can be huge.
     pub dense: Vec<Vec<f64>>,
+    /// Where dense output is checked, which is in the widest gap between the stages.
+    pub check_fraction: f64,
 }
 
 fn stages(rows: &[&[f64]], diagonal: f64) -> Vec<Stage> {
@@ -46,6 +48,7 @@ pub(super) fn euler() -> DirkTableau {
         stages: stages(&[&[0.0]], 1.0),
         estimate: Estimate::Embedded(vec![(0, -0.5), (1, 0.5)], 2.0),
         dense: vec![vec![1.0]],
+        check_fraction: 0.5,
     }
 }
 
@@ -57,6 +60,7 @@ pub(super) fn trapezoidal() -> DirkTableau {
         stages: stages(&[&[0.5]], 0.5),
         estimate: Estimate::Simpson,
         dense: vec![vec![1.0]],
+        check_fraction: 0.5,
     }
 }
 
@@ -103,6 +107,7 @@ pub(super) fn esdirk() -> DirkTableau {
         diagonal: ESDIRK_DIAGONAL,
         stages: stages(&ESDIRK_ROWS, ESDIRK_DIAGONAL),
         estimate: Estimate::Embedded(error.filter(|term| term.1 != 0.0).collect(), 4.0),
+        check_fraction: 0.15,
         dense: dense.row_iter().map(|row| row.iter().copied().collect()).collect(),
     }
 }

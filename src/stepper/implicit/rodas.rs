@@ -77,7 +77,29 @@ const DENSE: [[f64; 8]; 3] = [
      -59.78993625266729, -0.15582684282751913, 4.883087185713722],
 ];
 
-/// Rodas5P, a Rosenbrock method: order 5, L-stable, with eight solves a step and no iteration.
+/// The weight of each stage in the dense output at `fraction`, over `fraction`.
+#[inline(always)]
+fn dense_weights(fraction: f64) -> [(usize, f64); 8] {
+    std::array::from_fn(|stage| {
+        let bend = DENSE[0][stage] + fraction * (DENSE[1][stage] + fraction * DENSE[2][stage]);
+        (stage, WEIGHTS[stage].1 + (1.0 - fraction) * bend)
+    })
+}
+
+/// The weight of each stage in the derivative of the dense output by `fraction`.
+#[inline(always)]
+fn dense_slopes(fraction: f64) -> [(usize, f64); 8] {
+    std::array::from_fn(|stage| {
+        let bend = DENSE[0][stage] + fraction * (DENSE[1][stage] + fraction * DENSE[2][stage]);
+        let change = DENSE[1][stage] + 2.0 * fraction * DENSE[2][stage];
+        (
+            stage,
+            WEIGHTS[stage].1 + (1.0 - 2.0 * fraction) * bend + fraction * (1.0 - fraction) * change,
+        )
+    })
+}
+
+/// Rodas5P, a Rosenbrock method: order 5, L-stable, with nine solves an adaptive step and no iteration.
 ///
 /// It is fastest on small stiff models. Its order depends on the Jacobian being right, so it
 /// evaluates that at every step and has no Newton settings.
@@ -86,6 +108,8 @@ pub struct Rodas {
     control: StepControl,
     stages: [Vec<f64>; 8],
     rate: Vec<f64>,
+    /// The displacement at which dense output is checked.
+    inside: Vec<f64>,
     time_partial: Vec<f64>,
     depends_on_time: bool,
     /// The step size that this step's Jacobian was taken for.
@@ -96,6 +120,16 @@ impl Rodas {
     /// The method.
     pub fn new() -> Self {
         Self::default()
+    }
+
+    fn dense_error(&mut self, problem: &mut Problem) -> Trial<f64> {
+        /// It is off the middle, where an error that is odd about it would vanish.
+        const FRACTION: f64 = 0.3;
+        let vectors = &self.stages;
+        Sum { scale: FRACTION, terms: &dense_weights(FRACTION), vectors }.write(&mut self.inside);
+        Sum { scale: problem.step_size().recip(), terms: &dense_slopes(FRACTION), vectors }
+            .write(&mut self.rate);
+        problem.dense_error(FRACTION, &self.inside, &mut self.rate)
     }
 
     fn stage<const INDEX: usize>(&mut self, problem: &mut Problem) -> Trial<()> {
@@ -117,7 +151,14 @@ impl Rodas {
             Sum { scale: size.recip(), terms: COUPLINGS[INDEX], vectors }
                 .add_to_inlined(&self.rate, &mut rest[0]);
         }
-        problem.solve(&mut rest[0])
+        problem.solve(&mut rest[0])?;
+        // The Jacobian knows nothing of a bound that holds a state.
+        for rate in
+            problem.step.resting_rates().filter(|&rate| INDEX == 0 || self.rate[rate] == 0.0)
+        {
+            rest[0][rate] = 0.0;
+        }
+        Ok(())
     }
 }
 
@@ -137,8 +178,11 @@ impl Stepper for Rodas {
     }
 
     fn restart(&mut self, problem: &Problem) {
-        problem
-            .size_buffers(self.stages.iter_mut().chain([&mut self.rate, &mut self.time_partial]));
+        problem.size_buffers(self.stages.iter_mut().chain([
+            &mut self.rate,
+            &mut self.inside,
+            &mut self.time_partial,
+        ]));
         (self.control, self.differentiated_for) = (StepControl::default(), None);
     }
 
@@ -147,6 +191,7 @@ impl Stepper for Rodas {
         // A difference in time that suited a far longer step may have crossed an edge.
         if self.differentiated_for.is_none_or(|longer| size < 1e-3 * longer) {
             problem.update_jacobian_and_time_partial(&mut self.time_partial)?;
+            problem.step.resting_rates().for_each(|rate| self.time_partial[rate] = 0.0);
             self.depends_on_time = self.time_partial.iter().any(|&partial| partial != 0.0);
             self.differentiated_for = Some(size);
         }
@@ -156,15 +201,14 @@ impl Stepper for Rodas {
         }
         stages!(0 1 2 3 4 5 6 7);
         problem.propose_sum(Sum { scale: 1.0, terms: WEIGHTS, vectors: &self.stages })?;
-        let verdict = match problem.is_adaptive() {
-            true => self.control.gustafsson_control(
-                problem.error_norm(&self.stages[7]),
-                5.0,
-                size,
-                problem.is_retry(),
-            ),
-            false => Verdict::accept(),
-        };
+        let mut verdict = Verdict::accept();
+        if problem.is_adaptive() {
+            let mut error = problem.error_norm(&self.stages[7]);
+            if error <= 1.0 {
+                error = error.max(self.dense_error(problem)?);
+            }
+            verdict = self.control.gustafsson_control(error, 5.0, size, problem.is_retry());
+        }
         if verdict.is_accepted {
             problem.end_rate(&mut self.rate)?;
         }
@@ -177,11 +221,7 @@ impl Stepper for Rodas {
     }
 
     fn interpolate(&mut self, _: &mut Problem, fraction: f64, out: &mut [f64]) -> Trial<()> {
-        let terms: [_; 8] = std::array::from_fn(|stage| {
-            let bend = DENSE[0][stage] + fraction * (DENSE[1][stage] + fraction * DENSE[2][stage]);
-            (stage, WEIGHTS[stage].1 + (1.0 - fraction) * bend)
-        });
-        Sum { scale: fraction, terms: &terms, vectors: &self.stages }.write(out);
+        Sum { scale: fraction, terms: &dense_weights(fraction), vectors: &self.stages }.write(out);
         Ok(())
     }
 

@@ -52,6 +52,8 @@ pub struct Hht {
     correction: Vec<f64>,
     /// The last change, scaled to this step.
     lag: Vec<f64>,
+    /// The unknowns that go with the dense output in the middle of the step.
+    middle_unknowns: Vec<f64>,
     start_rate: Vec<f64>,
     /// The part of the displacement that does not depend on the unknowns.
     known: Vec<f64>,
@@ -273,6 +275,43 @@ impl Hht {
         Ok(problem.error_norm(&self.error))
     }
 
+    /// The error of dense output in the middle of the step, from Newton's update there.
+    fn dense_error(&mut self, problem: &mut Problem) -> Trial<f64> {
+        let (size, dimension) = (problem.step_size(), problem.dimension());
+        let mut middle = std::mem::take(&mut self.error);
+        self.write_dense(problem, 0.5, &mut middle);
+        self.error = middle;
+        let (slopes, multipliers) = self.middle_unknowns.split_at_mut(dimension);
+        slopes.iter_mut().zip(&self.displacement).for_each(|(slope, whole)| *slope = whole / size);
+        let ends = self.unknowns[dimension..].iter().zip(&self.history.unknowns[dimension..]);
+        multipliers
+            .iter_mut()
+            .zip(ends)
+            .for_each(|(middle, (end, start))| *middle = 0.5 * (start + end));
+        let mut model = problem.second_order();
+        match model.residual(0.5, &self.error, &self.middle_unknowns, &mut self.work) {
+            Err(setback) if !setback.is_fatal() => return Ok(0.0),
+            other => other?,
+        }
+        model.solve(&mut self.work)?;
+        let per_speed = size * self.settings.beta / self.settings.gamma;
+        for pair in problem.pairs() {
+            self.work[pair.position] = per_speed * self.work[pair.velocity];
+            // At index 3 the velocities ring about the constraints, and the positions count for both.
+            if problem.constraint_count() > 0 {
+                self.work[pair.velocity] = 0.0;
+            }
+        }
+        Ok(problem.weigh_dense_error(&self.work[..dimension]))
+    }
+
+    fn write_dense(&self, problem: &Problem, fraction: f64, out: &mut [f64]) {
+        super::interpolate(problem, &self.displacement, &self.start_rate, fraction, out);
+        for (out, bend) in out.iter_mut().zip(&self.bend) {
+            *out -= 0.5 * fraction * (1.0 - fraction) * bend;
+        }
+    }
+
     /// Writes to `work` about how far the step goes, with all the turns that composing drops.
     fn write_sweep(&mut self, problem: &Problem) {
         let size = problem.step_size();
@@ -327,9 +366,14 @@ impl Stepper for Hht {
         problem.size_buffers([&mut self.correction, &mut self.start_rate, &mut self.known]);
         problem.size_buffers([&mut self.displacement, &mut self.bend, &mut self.error]);
         let History { mut unknowns, mut change, .. } = std::mem::take(&mut self.history);
-        for vector in
-            [&mut unknowns, &mut change, &mut self.unknowns, &mut self.lag, &mut self.work]
-        {
+        for vector in [
+            &mut unknowns,
+            &mut change,
+            &mut self.unknowns,
+            &mut self.lag,
+            &mut self.middle_unknowns,
+            &mut self.work,
+        ] {
             vector.clear();
             vector.resize(problem.dimension() + problem.constraint_count(), 0.0);
         }
@@ -375,8 +419,11 @@ impl Stepper for Hht {
         }
         problem.propose(&self.displacement)?;
         if problem.is_adaptive() {
-            let (error, power) =
-                (self.estimate(problem)?, f64::from(self.capabilities().order + 1));
+            let mut error = self.estimate(problem)?;
+            if error <= 1.0 {
+                error = error.max(self.dense_error(problem)?);
+            }
+            let power = f64::from(self.capabilities().order + 1);
             let verdict = self.history.control.pi_control(error, power, problem.is_retry());
             // Each change of the step makes the multipliers ring a little, so small ones wait and
             // the others leave a margin.
@@ -421,10 +468,7 @@ impl Stepper for Hht {
     }
 
     fn interpolate(&mut self, problem: &mut Problem, fraction: f64, out: &mut [f64]) -> Trial<()> {
-        super::interpolate(problem, &self.displacement, &self.start_rate, fraction, out);
-        out.iter_mut()
-            .zip(&self.bend)
-            .for_each(|(out, bend)| *out -= 0.5 * fraction * (1.0 - fraction) * bend);
+        self.write_dense(problem, fraction, out);
         Ok(())
     }
 

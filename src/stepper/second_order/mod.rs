@@ -93,7 +93,15 @@ impl SecondOrder<'_, '_> {
         step.forget_evaluation();
         step.stats.evaluations += 1;
         step.retract(displacement, model.trial_states());
-        model.second_order()?.residual(time, typical, unknowns, residual)
+        model.second_order()?.residual(time, typical, unknowns, residual)?;
+        for bound in step.bounds.iter() {
+            let rate = residual[bound.rate] + unknowns[bound.rate];
+            let states = [step.start.states[bound.state], model.trial_states()[bound.state]];
+            if states.iter().all(|&state| bound.blocks(state, rate)) {
+                residual[bound.rate] = -unknowns[bound.rate];
+            }
+        }
+        Ok(())
     }
 
     /// Takes M, Cq and the forces' derivatives at the point of the last residual, which had this

@@ -4,7 +4,9 @@ use super::hanging;
 use super::lumped::{Configuration, LumpedCable, vector};
 use super::params::LumpedCableParams;
 use crate::library::axes::Vec3;
+use crate::library::check;
 use crate::library::drawing::rod_radius;
+use crate::library::marine::onset::Onset;
 use crate::library::marine::sea::SEA;
 use crate::library::mechanics::spring::optional_vector;
 use crate::prelude::*;
@@ -90,6 +92,8 @@ impl SimObject for LumpedCable {
             segments: params.segments,
             declared_length: params.length,
             sea: None,
+            tautens: Onset::new("Tautens", 2, creator)?,
+            expects_sea: params.expects_sea(),
             payout_rate,
             node_force,
             current,
@@ -137,6 +141,7 @@ impl SimObject for LumpedCable {
             segments: self.segments(length, 0.0, water),
             count: self.segments,
             ends: [(start, Vec3::zeros()), (end, Vec3::zeros())],
+            held_ends: [None; 2],
             positions: &zeros,
             velocities: &zeros,
             water: water.map(|water| (water, initial.start_time())),
@@ -144,6 +149,30 @@ impl SimObject for LumpedCable {
         };
         let shape = self.resting_shape(at_rest, initial.get(self.node_force).unwrap_or(&zeros));
         initial.set(self.node_pos, &shape)
+    }
+
+    fn final_setup(&mut self, setup: &mut FinalSetup) -> Result<()> {
+        if self.material.damping > 0.0 {
+            check::velocity_is_given(setup, self.pos_a, (self.vel_a, "VelA"));
+            check::velocity_is_given(setup, self.pos_b, (self.vel_b, "VelB"));
+        }
+        if self.sea.is_none() && self.expects_sea {
+            setup.warn("it is given a diameter or a drag coefficient, but there is no sea, so it has no drag or buoyancy; add an object of the type Env/Sea");
+        }
+        Ok(())
+    }
+
+    fn guards(&self, at: &Point, guards: &mut Guards) {
+        if guards.step_is_fixed() {
+            return;
+        }
+        // The tension does not depend on the water, which is slow to ask.
+        let cable = Configuration { water: None, ..self.configuration(at) };
+        for (end, segment) in [0, self.segments - 1].into_iter().enumerate() {
+            let tautness =
+                cable.segments.tautness([&cable.node(segment), &cable.node(segment + 1)]);
+            self.tautens.write(at, end, tautness, guards);
+        }
     }
 
     fn outputs(&self, at: &Point, out: &mut Outputs) {

@@ -2,6 +2,7 @@
 
 use super::segment::{Material, Node, Segments};
 use crate::library::axes::Vec3;
+use crate::library::marine::onset::Onset;
 use crate::library::marine::sea::{Water, WaterFlow};
 use crate::prelude::*;
 
@@ -40,6 +41,10 @@ pub struct LumpedCable {
     /// The nodes' mass is declared for this length. At another, the forces are scaled instead.
     pub(super) declared_length: f64,
     pub(super) sea: Option<Resource<dyn Water>>,
+    /// Only the end segments are watched. The others join states, which step control sees.
+    pub(super) tautens: Onset,
+    /// The parameters give a diameter or a drag coefficient.
+    pub(super) expects_sea: bool,
 }
 
 /// The cable at one point. Nodes are numbered from 0 at end A to `count` at end B.
@@ -47,6 +52,8 @@ pub(super) struct Configuration<'a> {
     pub(super) segments: Segments<'a>,
     pub(super) count: usize,
     pub(super) ends: [(Vec3, Vec3); 2],
+    /// Whether each end segment is held taut or slack.
+    pub(super) held_ends: [Option<bool>; 2],
     pub(super) positions: &'a [f64],
     pub(super) velocities: &'a [f64],
     pub(super) currents: &'a [f64],
@@ -68,15 +75,15 @@ impl Configuration<'_> {
 
     #[inline]
     pub(super) fn node(&self, node: usize) -> Node {
-        let (pos, vel) = match node {
-            0 => self.ends[0],
-            _ if node == self.count => self.ends[1],
-            _ => (vector(self.positions, node - 1), vector(self.velocities, node - 1)),
+        let ((pos, vel), is_taut) = match node {
+            0 => (self.ends[0], self.held_ends[0]),
+            _ if node == self.count => (self.ends[1], self.held_ends[1]),
+            _ => ((vector(self.positions, node - 1), vector(self.velocities, node - 1)), None),
         };
         let mut flow =
             self.water.map_or_else(WaterFlow::default, |(water, time)| water.flow(&pos, time));
         flow.velocity += vector(self.currents, self.inner(node));
-        Node { pos, vel, flow }
+        Node { pos, vel, flow, is_taut }
     }
 
     /// Visits each segment with its two nodes.
@@ -118,6 +125,7 @@ impl LumpedCable {
                 (at.get(self.pos_a), at.get(self.vel_a)),
                 (at.get(self.pos_b), at.get(self.vel_b)),
             ],
+            held_ends: [0, 1].map(|end| self.tautens.side(at, end)),
             positions: at.get(self.node_pos),
             velocities: at.get(self.node_vel),
             currents: at.get(self.current),

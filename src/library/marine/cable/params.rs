@@ -43,6 +43,16 @@ impl LumpedCableParams {
 
     setters!(damping: f64, gravity: Vec3, diameter: f64 => Some(diameter), normal_drag: f64, tangential_drag: f64);
 
+    /// Whether it gives something that only matters in water.
+    pub(super) fn expects_sea(&self) -> bool {
+        let plain =
+            Self::new(self.length, self.segments, self.mass_per_length, self.axial_stiffness);
+        let is_given = |own: f64, default: f64| own != default && own != 0.0;
+        is_given(self.normal_drag, plain.normal_drag)
+            || is_given(self.tangential_drag, plain.tangential_drag)
+            || (self.diameter.is_some_and(|diameter| diameter > 0.0) && self.normal_drag > 0.0)
+    }
+
     pub(super) fn material(&self) -> Result<Material> {
         if self.segments < 2 {
             return Err(Error::parameter("Segments", "must be at least 2")

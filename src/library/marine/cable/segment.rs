@@ -27,6 +27,8 @@ pub(super) struct Node {
     pub pos: Vec3,
     pub vel: Vec3,
     pub flow: WaterFlow,
+    /// At an end of the cable, whether its segment is held taut or slack.
+    pub is_taut: Option<bool>,
 }
 
 /// What all segments have in common at one point.
@@ -56,6 +58,8 @@ struct Stretch {
     along: Vec3,
     parting: Vec3,
     tension: f64,
+    /// What the tension would be if the segment could push.
+    pull: f64,
     /// The derivatives of the tension by the strain and by its rate.
     by_strain: f64,
     by_strain_rate: f64,
@@ -67,6 +71,11 @@ impl Segments<'_> {
         let stretch = self.stretch(nodes);
         let pull = stretch.tension * stretch.along;
         [self.load(nodes[0], &stretch.along) + pull, self.load(nodes[1], &stretch.along) - pull]
+    }
+
+    /// A strain that is positive where the segment pulls.
+    pub fn tautness(&self, nodes: [&Node; 2]) -> f64 {
+        self.stretch(nodes).pull / self.material.axial_stiffness
     }
 
     /// The weight, buoyancy and drag of the half segment at a node.
@@ -82,7 +91,7 @@ impl Segments<'_> {
     }
 
     pub fn partials(&self, nodes: [&Node; 2]) -> [Partials; 2] {
-        let Stretch { length, along, parting, tension, by_strain, by_strain_rate } =
+        let Stretch { length, along, parting, tension, by_strain, by_strain_rate, .. } =
             self.stretch(nodes);
         let (per_rest, growth) =
             (self.rest_length.recip(), self.rest_length_rate / self.rest_length);
@@ -124,14 +133,14 @@ impl Segments<'_> {
         let elastic = axial_stiffness * (length - self.rest_length) * per_rest;
         let viscous =
             damping * per_rest * (along.dot(&parting) - length * per_rest * self.rest_length_rate);
-        let (tension, by_strain, by_strain_rate) = if elastic <= 0.0 || elastic + viscous <= 0.0 {
-            (0.0, 0.0, 0.0)
-        } else if viscous > MOST_DAMPING * elastic {
+        let law = if damping > 0.0 && viscous > MOST_DAMPING * elastic {
             ((1.0 + MOST_DAMPING) * elastic, (1.0 + MOST_DAMPING) * axial_stiffness, 0.0)
         } else {
             (elastic + viscous, axial_stiffness, damping)
         };
-        Stretch { length, along, parting, tension, by_strain, by_strain_rate }
+        let is_slack = first.is_taut.or(second.is_taut).map_or(law.0 <= 0.0, |is_taut| !is_taut);
+        let (tension, by_strain, by_strain_rate) = if is_slack { (0.0, 0.0, 0.0) } else { law };
+        Stretch { length, along, parting, tension, pull: law.0, by_strain, by_strain_rate }
     }
 
     /// Gives the wetted fraction, from 0 in the air to 1 in the water, and its derivative by the depth.

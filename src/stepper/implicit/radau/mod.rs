@@ -7,9 +7,11 @@ use serde::{Deserialize, Serialize};
 
 use super::newton::{MOST_ITERATIONS, Newton, NewtonSettings, NewtonSystem};
 use crate::archive::Archive;
+use crate::base::threads::copy;
 use crate::error::Result;
 use crate::linalg::Sum;
 use crate::stepper::control::StepControl;
+use crate::stepper::dense_control::DENSE_ALLOWANCE;
 use crate::stepper::settings::serde_by_settings;
 use crate::stepper::{Capabilities, Problem, Stepper, Trial, Verdict};
 use tableau::{ORDER_5, ORDER_9, Tableau};
@@ -32,6 +34,8 @@ pub struct Radau {
     last_stages: [Vec<f64>; MOST_STAGES],
     last_size: Option<f64>,
     work: [Vec<f64>; MOST_STAGES],
+    /// The end of this try as the last step's polynomial foretold it.
+    predicted: Vec<f64>,
 }
 
 /// Evaluates `body` with the method's tableau, so that its loops have constant lengths.
@@ -127,6 +131,7 @@ impl Radau {
             last_stages: Default::default(),
             last_size: None,
             work: Default::default(),
+            predicted: Vec::new(),
         }
     }
 
@@ -144,6 +149,7 @@ impl Radau {
         loop {
             self.newton.prepare(problem, size, |problem| factor(tableau, problem))?;
             self.predict(tableau, size);
+            copy(&self.stages[S - 1], &mut self.predicted);
             if self.solve_stages(tableau, problem)? {
                 break;
             }
@@ -155,7 +161,11 @@ impl Radau {
         if !problem.is_adaptive() {
             return Ok(Verdict::accept());
         }
-        let (error, power) = (self.estimate(tableau, problem)?, (S + 1) as f64);
+        let mut error = self.estimate(tableau, problem)?;
+        if error <= 1.0 && !self.is_well_predicted(tableau, problem) {
+            error = error.max(self.dense_error(tableau, problem)?);
+        }
+        let power = (S + 1) as f64;
         Ok(self.newton.hold_step(self.control.gustafsson_control(
             error,
             power,
@@ -167,7 +177,7 @@ impl Radau {
     /// Extends the last step's polynomial, unless this step reaches far beyond it.
     #[inline(always)]
     fn predict<const S: usize>(&mut self, tableau: &Tableau<S>, size: f64) {
-        let ratio = self.last_size.map(|last| size / last).filter(|&ratio| ratio <= 10.0);
+        let ratio = self.ratio(size);
         for (stage, node) in self.stages.iter_mut().zip(tableau.nodes) {
             let Some(ratio) = ratio else {
                 stage.fill(0.0);
@@ -200,6 +210,49 @@ impl Radau {
         };
         let limit = if S == 3 { MOST_ITERATIONS } else { MOST_ITERATIONS_AT_ORDER_9 };
         self.newton.solve(problem, system, limit, tolerance)
+    }
+
+    /// Whether the prediction was so good that the polynomial must be good inside the step too.
+    /// Both errors have the same derivative in them, so this costs no evaluation.
+    #[inline(always)]
+    fn is_well_predicted<const S: usize>(
+        &mut self,
+        tableau: &Tableau<S>,
+        problem: &mut Problem,
+    ) -> bool {
+        let Some(ratio) = self.ratio(problem.step_size()) else { return false };
+        self.predicted.iter_mut().zip(&self.stages[S - 1]).for_each(|(miss, end)| *miss -= end);
+        let growth =
+            tableau.nodes.iter().fold(1.0 + ratio, |product, node| product * (1.0 + ratio - node));
+        let inside = tableau.largest_node_product * ratio.powi(S as i32 + 1) / growth;
+        // The margin allows for a derivative that grows from one step to the next.
+        problem.squared_norm(&self.predicted) * inside * inside <= (0.1 * DENSE_ALLOWANCE).powi(2)
+    }
+
+    fn dense_error<const S: usize>(
+        &mut self,
+        tableau: &Tableau<S>,
+        problem: &mut Problem,
+    ) -> Trial<f64> {
+        /// These lie between the nodes at both orders. The error may pass zero at one of them.
+        const FRACTIONS: [f64; 2] = [0.42, 0.75];
+        let [displacement, slope, ..] = &mut self.work;
+        let vectors = &self.stages;
+        FRACTIONS.into_iter().try_fold(0.0, |worst: f64, fraction| {
+            Sum { scale: fraction, terms: &tableau.slopes(fraction), vectors }.write(displacement);
+            Sum {
+                scale: problem.step_size().recip(),
+                terms: &tableau.derivatives(fraction),
+                vectors,
+            }
+            .write(slope);
+            Ok(worst.max(problem.dense_error(fraction, displacement, slope)?))
+        })
+    }
+
+    /// This step's length over the last one's, unless it reaches too far beyond that to be predicted.
+    fn ratio(&self, size: f64) -> Option<f64> {
+        self.last_size.map(|last| size / last).filter(|&ratio| ratio <= 10.0)
     }
 
     /// Estimates the error from how far the polynomial's slope at the start is off the rate there.
@@ -262,6 +315,7 @@ impl Stepper for Radau {
         for vectors in [&mut self.stages, &mut self.last_stages, &mut self.work] {
             problem.size_buffers(&mut vectors[..self.stage_count]);
         }
+        problem.size_buffers([&mut self.predicted]);
         (self.control, self.last_size) = (StepControl::default(), None);
         self.newton.restart();
     }

@@ -6,6 +6,8 @@ use crate::linalg::vectorized;
 /// A method of `S` stages, in the basis that makes the inverse of its matrix block-diagonal.
 pub(super) struct Tableau<const S: usize> {
     pub nodes: [f64; S],
+    /// The largest |x ∏ (x − node)| from 0 to 1, to two digits, which the error of dense output goes with.
+    pub largest_node_product: f64,
     /// That inverse's real eigenvalue, and one of each complex pair.
     pub real: f64,
     pub complex: &'static [(f64, f64)],
@@ -16,6 +18,7 @@ pub(super) struct Tableau<const S: usize> {
 
 pub(super) const ORDER_5: Tableau<3> = Tableau {
     nodes: [0.1550510257216822, 0.6449489742783178, 1.0],
+    largest_node_product: 1.8e-2,
     real: 3.637834252744496,
     complex: &[(2.6810828736277523, -3.0504301992474105)],
     to_stages: [
@@ -32,6 +35,7 @@ pub(super) const ORDER_5: Tableau<3> = Tableau {
 
 pub(super) const ORDER_9: Tableau<5> = Tableau {
     nodes: [0.05710419611451768, 0.2768430136381238, 0.5835904323689168, 0.8602401356562195, 1.0],
+    largest_node_product: 1.1e-3,
     real: 6.2867047517292765,
     complex: &[(5.70095329867179, -3.2102656003085497), (3.655694325463572, -6.543736899360077)],
     to_stages: [
@@ -121,6 +125,14 @@ impl<const S: usize> Tableau<S> {
             *slope = (stage, here * at_node.recip());
         }
         slopes
+    }
+
+    /// The weight of each stage in the polynomial's derivative at `fraction`, which is no node.
+    pub fn derivatives(&self, fraction: f64) -> [(usize, f64); S] {
+        let sum: f64 = self.nodes.iter().map(|node| (fraction - node).recip()).sum();
+        self.slopes(fraction).map(|(stage, slope)| {
+            (stage, slope * (1.0 + fraction * (sum - (fraction - self.nodes[stage]).recip())))
+        })
     }
 
     /// Turns the stages' rates into the right sides of the modes' equations.

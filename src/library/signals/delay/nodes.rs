@@ -1,4 +1,4 @@
-//! A signal's past, at the ends of steps.
+//! A signal's past, at the ends of fixed steps.
 
 use std::collections::VecDeque;
 
@@ -7,9 +7,9 @@ use serde::{Deserialize, Serialize};
 /// The number of nodes in one interpolant.
 const NODES: usize = 5;
 
-/// A stretch without a jump.
+/// Points of a stretch without a jump.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub(super) struct Piece {
+pub(super) struct Nodes {
     pub times: VecDeque<f64>,
     /// The values, stored node by node.
     values: VecDeque<f64>,
@@ -17,7 +17,7 @@ pub(super) struct Piece {
     pub kinks: VecDeque<f64>,
 }
 
-impl Piece {
+impl Nodes {
     fn width(&self) -> usize {
         self.values.len() / self.times.len().max(1)
     }
@@ -31,6 +31,14 @@ impl Piece {
             self.times.pop_back();
             self.values.truncate(self.times.len() * values.len());
         }
+        self.times.push_back(time);
+        self.values.extend(values);
+    }
+
+    /// Moves the last node on, or adds a second one.
+    pub fn move_end(&mut self, time: f64, values: impl Iterator<Item = f64>) {
+        self.values.truncate(self.width());
+        self.times.truncate(1);
         self.times.push_back(time);
         self.values.extend(values);
     }
@@ -96,17 +104,5 @@ impl Piece {
             );
         }
         (value, slope)
-    }
-
-    /// The spacing at which the latest nodes would interpolate within `tolerance` of the signal's
-    /// size, or of 1 if that is greater. It is `None` while those from `since` on are too few.
-    pub fn spacing_for(&self, tolerance: f64, since: f64) -> Option<f64> {
-        let first =
-            self.times.len().checked_sub(NODES + 1).filter(|&first| self.times[first] >= since)?;
-        let roughness = self.latest().enumerate().map(|(scalar, value)| {
-            self.difference(scalar, first, first + NODES).abs() / value.abs().max(1.0)
-        });
-        // The product of the distances to five equally spaced nodes is at most 3.7 spacings.
-        Some((tolerance / (3.7 * roughness.fold(0.0, f64::max))).powf(1.0 / NODES as f64))
     }
 }

@@ -1,0 +1,108 @@
+//! Small scenarios in which features meet, against closed forms in every row.
+
+use std::f64::consts::TAU;
+
+use simobject::prelude::*;
+use simobject::scenario::{Catalog, Scenario};
+
+use crate::implicit::warnings_of;
+use crate::support::*;
+
+const STIFF: &[&str] = &["auto", "radau5", "radau9", "rodas", "esdirk", "bdf"];
+const GENERAL: &[&str] =
+    &["auto", "radau5", "radau9", "rodas", "esdirk", "bdf", "dopri5", "dop853", "rkf45", "rkf78"];
+const MECHANICAL: &[&str] =
+    &["auto", "radau5", "radau9", "rodas", "esdirk", "bdf", "dopri5", "dop853", "hht"];
+
+/// Runs a scenario of `fixtures/accuracy` under each method. `right` gives the value of one scalar
+/// in each row that it knows.
+#[track_caller]
+fn assert_rows(
+    name: &str,
+    methods: &[&str],
+    (signal, index): (&str, usize),
+    tolerance: f64,
+    right: impl Fn(f64) -> Option<f64>,
+) {
+    let path = format!("{}/tests/fixtures/accuracy/{name}.xml", env!("CARGO_MANIFEST_DIR"));
+    let scenario = Scenario::load(path).unwrap();
+    for method in methods {
+        let mut run = scenario.prepare(&Catalog::stock()).unwrap();
+        run.engine.set_stepper(stepper(method)).unwrap();
+        let recording = run.engine.observe(run.output_times, Recording::new()).unwrap();
+        let warnings = warnings_of(|| {
+            run.engine.advance_to(run.end_time).unwrap_or_else(|error| panic!("{method}: {error}"));
+        });
+        assert_eq!(warnings, [""; 0], "{name} under {method}");
+        let recording = run.engine.observer(recording).unwrap();
+        let rows = recording.times().iter().zip(recording.series(signal, index).unwrap());
+        let known: Vec<_> =
+            rows.filter_map(|(&time, found)| Some((time, found, right(time)?))).collect();
+        assert!(!known.is_empty());
+        for (time, found, expected) in known {
+            assert_close(
+                &[found],
+                &[expected],
+                tolerance,
+                format!("{name} under {method} at {time}"),
+            );
+        }
+    }
+}
+
+fn sine(hertz: f64, start: f64) -> impl Fn(f64) -> Option<f64> {
+    move |time| Some((TAU * hertz * (time - start).max(0.0)).sin())
+}
+
+fn at(end: f64, value: f64) -> impl Fn(f64) -> Option<f64> {
+    move |time| (time == end).then_some(value)
+}
+
+#[test]
+fn a_stiff_state_is_right_between_the_ends_of_steps() {
+    assert_rows("stiff_follower", STIFF, ("y.Out", 0), 1e-4, sine(1.0, 1e-7));
+    let on = 10.0 * (TAU / 2.0 - 0.8_f64.asin() - 0.9_f64.asin()) / TAU;
+    assert_rows("stiff_relay", STIFF, ("on.Out", 0), 1e-4, at(10.0, on));
+}
+
+#[test]
+fn a_delay_keeps_its_tolerance() {
+    assert_rows("delay_late_start", GENERAL, ("d.Out", 0), 1e-8, sine(1.0, 15.0));
+    assert_rows("delay_series", GENERAL, ("d2.Out", 0), 2e-8, sine(1.3, 0.23));
+    let clipped = |time| sine(0.2, 2.0)(time).map(|value| value.clamp(-0.1, 0.1));
+    assert_rows("delay_kink", GENERAL, ("d.Out", 0), 1e-8, clipped);
+}
+
+#[test]
+fn touching_a_limit_is_no_pile_up() {
+    assert_rows("delay_into_limit", GENERAL, ("l.Out", 0), 1e-5, sine(1.0, 0.3));
+}
+
+#[test]
+fn a_delayed_tick_meets_the_tick_that_it_equals_on_paper() {
+    assert_rows("delay_ticks", GENERAL, ("r.Out", 0), 1e-12, |time| Some((time - 0.15).max(0.0)));
+}
+
+#[test]
+fn no_short_contact_or_pull_is_lost() {
+    let taps = -1e4 * (2.0 * 0.19_f64.sqrt() - 1.8 * 0.9_f64.acos()) / TAU;
+    assert_rows("ground_tap", MECHANICAL, ("b.Vel", 2), 1e-3 * taps.abs(), at(10.0, taps));
+    // The impulse is that of a run with a fixed step of 10 µs.
+    assert_rows("cable_taut", MECHANICAL, ("b.Out", 0), 0.25, at(30.0, -55.0));
+}
+
+#[test]
+fn a_guard_that_depends_on_time_is_followed_through_long_steps() {
+    // The time is the sum over the roots of sin 2πt + t/1000 = 2 and 1.9.
+    assert_rows("relay_ramp", GENERAL, ("i.Out", 0), 1e-4, at(1100.0, 13.53499));
+}
+
+#[test]
+fn constraints_follow_a_limited_drive_in_every_row() {
+    assert_rows("rod_limit", MECHANICAL, ("b.Pos", 2), 1e-4, |time| {
+        Some(1.0 + time.clamp(1.0, 2.0))
+    });
+    assert_rows("motor_limit", MECHANICAL, ("b.Quater", 3), 1e-4, |time| {
+        Some((time.min(1.3) / 2.0).sin())
+    });
+}
