@@ -24,9 +24,11 @@ const WORTHWHILE_AT_HIGH_ORDER: f64 = 12.0;
 const TIGHT: f64 = 1e-5;
 const TIGHT_WITH_CHEAP_FACTORS: f64 = 1e-4;
 
-/// A method is left when Newton's failure rejects more than this part of its tries. On the stiff
-/// test set that part stays far lower.
-const FAILING: f64 = 0.25;
+/// A try that Newton's failure rejects adds this to a score, and any other implicit try takes 1
+/// off. The score thus rises only while over a quarter fail.
+const FAILURE_SCORE: u32 = 3;
+/// At this score Radau is left. A sharp transient does not last so long.
+const FAILING: u32 = 90;
 
 /// Tries between two looks at the stiffness. The interval doubles while nothing changes.
 const FIRST_INTERVAL: u32 = 12;
@@ -65,9 +67,9 @@ struct Mode {
     hindrances: u32,
     /// Each would make BDF start again from order 1.
     has_jumps: bool,
-    /// The tries since the last look in which Newton failed.
+    /// See [`FAILURE_SCORE`].
     #[serde(default)]
-    newton_failures: u32,
+    failure_score: u32,
     /// Newton has kept failing in Radau's coupled stages, and BDF's one stage is to be used.
     #[serde(default)]
     avoids_radau: bool,
@@ -89,7 +91,7 @@ impl Default for Mode {
             advice: 0.0,
             hindrances: 0,
             has_jumps: false,
-            newton_failures: 0,
+            failure_score: 0,
             avoids_radau: false,
             longest_implicit_step: 0.0,
         }
@@ -219,7 +221,7 @@ impl Auto {
                 Choice::Dop853 => stiffness > HELD_BACK_AT_HIGH_ORDER,
                 _ if is_forced => stiffness < 0.5 * HELD_BACK,
                 // What defeats Newton is a kink or a root, along which explicit steps would crawl.
-                _ if mode.avoids_radau && mode.newton_failures > 0 => false,
+                _ if mode.failure_score > FAILING / 3 => false,
                 _ if is_strict => stiffness < WORTHWHILE_AT_HIGH_ORDER,
                 _ => stiffness < WORTHWHILE,
             });
@@ -245,12 +247,7 @@ impl Auto {
         let is_forced = !problem.is_adaptive() || problem.step.is_shortest;
         let (was_implicit, changes) = (self.is_implicit(), self.changes_kind(problem, is_forced)?);
         let mode = &mut self.mode;
-        if was_implicit
-            && f64::from(std::mem::take(&mut mode.newton_failures))
-                > FAILING * f64::from(mode.interval)
-        {
-            mode.avoids_radau = mode.choice != Choice::Bdf || mode.avoids_radau;
-        }
+        mode.avoids_radau |= mode.failure_score >= FAILING;
         let choice = match (was_implicit != changes, is_forced) {
             (false, true) => Choice::Dopri5,
             (false, false) => mode.best_explicit(problem),
@@ -334,7 +331,14 @@ impl Stepper for Auto {
         let failures = problem.step.stats.newton_failures;
         let verdict = self.active().attempt(problem)?;
         let has_failed = !verdict.is_accepted && problem.step.stats.newton_failures > failures;
-        self.mode.newton_failures += u32::from(has_failed);
+        if self.is_implicit() {
+            let score = self.mode.failure_score;
+            self.mode.failure_score = if has_failed {
+                (score + FAILURE_SCORE).min(2 * FAILING)
+            } else {
+                score.saturating_sub(1)
+            };
+        }
         self.mode.advice = problem.step_size() * verdict.factor.unwrap_or(1.0);
         Ok(verdict)
     }

@@ -210,7 +210,9 @@ fn a_ball_does_not_pass_a_floor_whose_height_swallows_its_last_bounces() {
                 // What a first-order step gains in a flight can keep the ball hopping.
                 if stepper(engine.method()).capabilities().order > 1 {
                     let error = assert_error(outcome, ErrorKind::EventsPileUp, &["ode.Zero"]);
-                    assert_close(&[error.time().unwrap()], &[end], 1e-3 * end, context);
+                    // A fixed step of 2 ms leaves the last flights of a second-order method coarse.
+                    let part = if name.ends_with("step 0.002") { 1.5e-3 } else { 1e-3 };
+                    assert_close(&[error.time().unwrap()], &[end], part * end, context);
                 } else if let Err(error) = outcome {
                     assert_eq!(error.kind(), ErrorKind::EventsPileUp, "{context}");
                     // Each flight is off by about a step, which the tolerance of the height sets.

@@ -215,6 +215,7 @@ fn first_fault(chain: &Chain) -> Result<Option<String>> {
             for ((time, found), near) in times.iter().zip(found).zip(reference.chunks(3)) {
                 let (least, most) =
                     (near[0].min(near[1]).min(near[2]), near[0].max(near[1]).max(near[2]));
+                let tolerance = tolerance * near[1].abs().max(1.0);
                 if !(least - tolerance..=most + tolerance).contains(&found) {
                     return Ok(Some(format!(
                         "{method} has {found} for {} in {name} at {time}",

@@ -31,7 +31,7 @@ impl Tries<'_> {
         let size = self.sizer.limits.fixed;
         let steps = self.problem.step.stats.steps;
         // The check is frequent at first, when states that start at zero take on values.
-        if steps == 0 || steps.is_power_of_two() || steps % 1024 == 0 {
+        if steps == 0 || steps.is_power_of_two() || steps.is_multiple_of(1024) {
             let method = (self.stepper.name(), self.stepper.capabilities().needs_diagonal_noise);
             let checked = check.check(&mut self.problem, size, method);
             checked.map_err(|setback| self.problem.model.explain(setback))?;
