@@ -12,6 +12,10 @@ const ALLOWANCE: f64 = 10.0;
 /// The input is followed within this part of the run's tolerance, to find the output's error.
 const TRACE_PART: f64 = 0.01;
 
+fn trace_tolerance(at: &Boundary) -> f64 {
+    (TRACE_PART * at.tolerance(1.0)).max(1e-13)
+}
+
 /// The last accepted point, and the past that led there.
 #[derive(Debug, Serialize, Deserialize)]
 struct Last {
@@ -21,7 +25,7 @@ struct Last {
     /// Each scalar's first three backward differences there.
     #[serde(default)]
     differences: Vec<[f64; 3]>,
-    /// The time between the points of those. It is 0 under fixed steps and after a jump.
+    /// The time between the points of those. It is 0 where they are not to be used.
     #[serde(default)]
     spacing: f64,
 }
@@ -46,9 +50,22 @@ impl Clone for Last {
 }
 
 impl Last {
+    /// One scalar's derivative. The last one holds until the input shows another beyond its rounding,
+    /// so that a guard on the output sees no noise just after a step.
+    fn derivative(&self, scalar: usize, time: f64, input: f64) -> f64 {
+        let held = self.quotients[scalar];
+        let expected = self.inputs[scalar] + held * self.time.map_or(0.0, |last| time - last);
+        let rounding = 8.0 * f64::EPSILON * (input.abs() + (held * time).abs());
+        if (input - expected).abs() < rounding {
+            held
+        } else {
+            self.differentiate(scalar, time, input)[0]
+        }
+    }
+
     /// One scalar's derivative if it has this value at `time`, and that derivative's own by the value
     /// and by the time. It is the slope of the polynomial through this point and the past ones.
-    fn derivative(&self, scalar: usize, time: f64, input: f64) -> [f64; 3] {
+    fn differentiate(&self, scalar: usize, time: f64, input: f64) -> [f64; 3] {
         let elapsed = self.time.map_or(0.0, |last| time - last);
         // A quotient over a shorter time would be rounding error.
         if elapsed <= (8.0 * f64::EPSILON * time.abs()).max(1e-6 * self.spacing) {
@@ -117,7 +134,7 @@ impl SimObject for Derivative {
         if at.step_is_fixed() {
             Ok(())
         } else {
-            at.trace(self.input, (TRACE_PART * at.tolerance(1.0)).max(1e-13), f64::INFINITY)
+            at.trace(self.input, trace_tolerance(at), f64::INFINITY)
         }
     }
 
@@ -127,7 +144,7 @@ impl SimObject for Derivative {
         for (scalar, (output, &input)) in
             out.slice(self.output).iter_mut().zip(at.get(self.input)).enumerate()
         {
-            *output = last.derivative(scalar, time, input)[0];
+            *output = last.derivative(scalar, time, input);
         }
     }
 
@@ -142,16 +159,16 @@ impl SimObject for Derivative {
                     continue;
                 };
                 let (input, slope) = (segment.value(time), segment.slope(time));
-                let error = (last.derivative(scalar, time, input)[0] - slope).abs();
+                let error = (last.derivative(scalar, time, input) - slope).abs();
                 let scale = slope.abs().max((input - start).abs() / size);
                 // The input itself is only known to its tolerance, which no shorter step improves on.
-                let part = if last.spacing == 0.0 { TRACE_PART } else { 1.0 };
+                let part = if step.follows_jump() { TRACE_PART } else { 1.0 };
                 let rounding = 1e3 * f64::EPSILON * (input.abs() + scale * time.abs());
                 let doubt = (part * step.tolerance(input) + rounding) / size;
                 worst = worst.max(error / (ALLOWANCE * step.tolerance(scale) + doubt));
             }
         }
-        if last.spacing == 0.0 && worst > 1.0 {
+        if step.follows_jump() && worst > 1.0 {
             // A first quotient may be far out, so the step may fall by much at once.
             step.retake(size * (0.7 / worst.sqrt()).max(1e-3));
         } else {
@@ -163,14 +180,19 @@ impl SimObject for Derivative {
 
     fn accepted_step(&self, at: &mut Boundary) -> Result<()> {
         let (time, inputs) = (at.time(), at.get(self.input));
+        let tolerance = trace_tolerance(at);
         let (last, traces) = at.memory_with_segments(self.last, self.input);
         for (scalar, &input) in inputs.iter().enumerate() {
-            let traced = traces(scalar).last().map(|segment| segment.slope(time));
-            last.quotients[scalar] =
-                traced.unwrap_or_else(|| last.derivative(scalar, time, input)[0]);
+            // A switch may have changed the input since the step ended.
+            let traced = traces(scalar).last().map(|segment| segment.value(time));
+            let input = traced
+                .filter(|traced| (traced - input).abs() > tolerance * input.abs().max(1.0))
+                .unwrap_or(input);
+            last.quotients[scalar] = last.derivative(scalar, time, input);
         }
         last.differences.resize(inputs.len(), [0.0; 3]);
         last.spacing = traces(0).first().map_or(0.0, |first| (time - first.start()) / 3.0);
+        let mut is_bent = false;
         for scalar in (0..inputs.len()).filter(|_| last.spacing > 0.0) {
             let [a, b, c, d] = [0.0, 1.0, 2.0, 3.0].map(|back| {
                 let then = time - back * last.spacing;
@@ -180,6 +202,12 @@ impl SimObject for Derivative {
             let firsts = [a - b, b - c, c - d];
             let seconds = [firsts[0] - firsts[1], firsts[1] - firsts[2]];
             last.differences[scalar] = [firsts[0], seconds[0], seconds[0] - seconds[1]];
+            is_bent |= seconds[0].abs()
+                > 1e4 * f64::EPSILON * (a.abs() + (last.quotients[scalar] * time).abs());
+        }
+        // Differences that are mostly rounding error would only add noise to the next quotient.
+        if !is_bent {
+            last.spacing = 0.0;
         }
         last.time = Some(time);
         last.inputs.copy_from_slice(inputs);
@@ -189,7 +217,8 @@ impl SimObject for Derivative {
     #[inline]
     fn jacobian(&self, at: &Point, jac: &mut Jacobian) {
         for (scalar, &input) in at.get(self.input).iter().enumerate() {
-            let [_, by_input, by_time] = at.memory(self.last).derivative(scalar, at.time(), input);
+            let [_, by_input, by_time] =
+                at.memory(self.last).differentiate(scalar, at.time(), input);
             jac.add_entry(self.output, self.input, (scalar, scalar), by_input);
             jac.add_entry(self.output, Time, (scalar, 0), by_time);
         }
