@@ -388,19 +388,20 @@ impl<'a> Problem<'a> {
         if fraction >= 1.0 || time > end { end } else { time }
     }
 
-    #[inline]
+    #[inline(always)]
     fn evaluate_trial(&mut self, fraction: f64, rate: &mut [f64]) -> Trial<()> {
         self.step.forget_evaluation();
         self.step.stats.evaluations += 1;
         self.model.evaluate(self.time_at(fraction), rate)?;
         if !self.step.bounds.is_empty() {
-            self.step.bounds.block_in_step(
-                &self.step.start.states,
-                self.model.trial_states(),
-                rate,
-            );
+            self.block_at_bounds(rate);
         }
         Ok(())
+    }
+
+    #[cold]
+    fn block_at_bounds(&mut self, rate: &mut [f64]) {
+        self.step.bounds.block_in_step(&self.step.start.states, self.model.trial_states(), rate);
     }
 
     pub(crate) fn ensure_end_rate(&mut self) -> Trial<()> {

@@ -152,6 +152,9 @@ impl Rodas {
                 .add_to_inlined(&self.rate, &mut rest[0]);
         }
         problem.solve(&mut rest[0])?;
+        if problem.step.bounds.is_empty() {
+            return Ok(());
+        }
         // The Jacobian knows nothing of a bound that holds a state.
         for rate in
             problem.step.resting_rates().filter(|&rate| INDEX == 0 || self.rate[rate] == 0.0)
