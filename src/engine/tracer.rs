@@ -205,13 +205,13 @@ fn is_resolved(
     span: &Range<f64>,
     request: &TraceRequest,
 ) -> bool {
-    /// At a kink the error is a few times the last coefficients.
-    const SAFETY: f64 = 0.25;
+    /// Wherever a kink lies in the segment, the error is under 8 times the tail.
+    const SAFETY: f64 = 0.125;
     let variation: f64 = series[1..].iter().map(|coefficient| coefficient.abs()).sum();
     let size = series[0].abs();
     let rounding = 8.0 * f64::EPSILON * (size + variation)
         + 2.0 * variation * pair_tolerance(span.start, span.end) / (span.end - span.start);
-    let tail = series[degree - 1].abs() + series[degree].abs();
+    let tail = series[3 * degree / 4..].iter().map(|coefficient| coefficient.abs()).sum::<f64>();
     tail <= SAFETY * request.tolerance * size.max(1.0) + rounding || !tail.is_finite()
 }
 
