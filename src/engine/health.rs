@@ -18,7 +18,7 @@ const STRIDE: u64 = 16;
 
 /// What has ended a step, if it was not the error in the states.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) enum Limiter {
+pub(super) enum EndCause {
     /// This scalar of a trigger.
     Guard(usize),
     Object(usize),
@@ -29,7 +29,7 @@ pub(super) enum Limiter {
 #[derive(Clone, Debug, Default)]
 pub(super) struct HealthMonitor {
     /// What has ended the step under way.
-    pub limiter: Option<Limiter>,
+    pub end_cause: Option<EndCause>,
     steps: u64,
     pace: Pace,
     cut_steps: u64,
@@ -45,9 +45,9 @@ struct Pace {
     /// The time that the window's steps have covered, and the run's rejected steps before them.
     covered: f64,
     rejected_before: u64,
-    /// How many of them were ended by a limiter, and the last of those.
+    /// How many of them were ended by something else than their error, and the last of those.
     limited_steps: u64,
-    limiter: Option<Limiter>,
+    end_cause: Option<EndCause>,
     longest_step: f64,
 }
 
@@ -93,9 +93,9 @@ impl HealthMonitor {
         self.steps += 1;
         self.pace.covered += size;
         self.pace.longest_step = self.pace.longest_step.max(size);
-        if let Some(limiter) = self.limiter.take() {
+        if let Some(end_cause) = self.end_cause.take() {
             self.pace.limited_steps += 1;
-            self.pace.limiter = Some(limiter);
+            self.pace.end_cause = Some(end_cause);
         }
         if driver.limits().is_fixed() {
             self.count_fixed_step(trajectory, time == target);
@@ -177,29 +177,29 @@ impl HealthMonitor {
     /// Warns if the pace is too slow, and says whether it did.
     #[cold]
     fn warn_of_pace(&self, trajectory: &Trajectory, target: f64) -> bool {
-        let Pace { covered, rejected_before, limited_steps, limiter, longest_step } = self.pace;
+        let Pace { covered, rejected_before, limited_steps, end_cause, longest_step } = self.pace;
         let (driver, time) = (&trajectory.driver, trajectory.context.time);
         let mean = covered / WINDOW as f64;
         let steps_left = if target.is_finite() { (target - time) / mean } else { 0.0 };
         let rejected = driver.stats().rejected_steps.saturating_sub(rejected_before);
-        let limiter = limiter.filter(|_| 4 * limited_steps > WINDOW);
+        let end_cause = end_cause.filter(|_| 4 * limited_steps > WINDOW);
         let struggles = 10 * rejected > WINDOW;
         let has_stalled = !driver.limits().is_fixed()
-            && limiter != Some(Limiter::Timer)
+            && end_cause != Some(EndCause::Timer)
             && if steps_left > MANY_STEPS {
                 struggles || 1e4 * mean < longest_step
             } else {
                 struggles && 1e5 * mean < longest_step
             };
         let model = &trajectory.model;
-        let culprit = || match limiter {
-            Some(Limiter::Guard(scalar)) => model
+        let culprit = || match end_cause {
+            Some(EndCause::Guard(scalar)) => model
                 .scalar_trigger_culprit(scalar)
                 .map_or_else(String::new, |guard| format!("; `{guard}` keeps ending them")),
-            Some(Limiter::Object(object)) => {
+            Some(EndCause::Object(object)) => {
                 format!("; {} limits them", model.directory.describe(object))
             }
-            Some(Limiter::Timer) => "; a timer keeps ending them".to_owned(),
+            Some(EndCause::Timer) => "; a timer keeps ending them".to_owned(),
             None if driver.limits().is_fixed() => String::new(),
             None => fastest_state(trajectory),
         };

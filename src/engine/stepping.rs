@@ -2,7 +2,7 @@
 
 use super::driver::Heading;
 use super::events::EventDetector;
-use super::health::Limiter;
+use super::health::EndCause;
 use super::simulation::{Simulation, StepEnd};
 use super::tracer::Traceable;
 use super::trajectory::{DenseEvaluator, Trajectory};
@@ -38,7 +38,7 @@ impl Simulation {
         };
         let time = crossing.unwrap_or(self.time());
         let is_timer_due = self.is_timer_due(time);
-        self.note_limiter(crossing.is_some(), is_timer_due);
+        self.note_end_cause(crossing.is_some(), is_timer_due);
         self.effects.follows_jump = false;
         self.effects.breakpoint = None;
         self.apply_effects();
@@ -227,7 +227,7 @@ impl Simulation {
     }
 
     /// Tells the health monitor what has ended the step.
-    fn note_limiter(&mut self, has_crossing: bool, is_timer_due: bool) {
+    fn note_end_cause(&mut self, has_crossing: bool, is_timer_due: bool) {
         let Trajectory { context, driver, .. } = &self.trajectory;
         let binds = |&(size, _): &(f64, usize)| size < 1.5 * driver.step.size;
         let limit = self
@@ -235,12 +235,12 @@ impl Simulation {
             .take()
             .filter(binds)
             .or(context.held.shortest_time_scale().filter(binds));
-        self.health.limiter = if has_crossing {
-            self.detector.fired().iter().position(|&fired| fired != 0).map(Limiter::Guard)
+        self.health.end_cause = if has_crossing {
+            self.detector.fired().iter().position(|&fired| fired != 0).map(EndCause::Guard)
         } else if is_timer_due {
-            Some(Limiter::Timer)
+            Some(EndCause::Timer)
         } else {
-            limit.map(|(_, object)| Limiter::Object(object))
+            limit.map(|(_, object)| EndCause::Object(object))
         };
     }
 }

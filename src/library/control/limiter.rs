@@ -27,27 +27,28 @@ impl Limiter {
     /// One scalar within its limits.
     #[inline]
     pub fn limit(&self, at: &Point, index: usize, value: f64) -> f64 {
-        let (min, max) = self.limits[index];
-        let [above_min, below_max] = self.guards.map(|guard| at.side(guard?.1, index));
-        if value.is_nan() {
-            value
-        } else if !above_min.unwrap_or(value >= min) {
-            min
-        } else if !below_max.unwrap_or(value <= max) {
-            max
-        } else {
-            value
-        }
+        self.active_limit(at, index, value).filter(|_| !value.is_nan()).unwrap_or(value)
     }
 
     /// The derivative of [`limit`](Self::limit) by the value.
     #[inline]
     pub fn gain(&self, at: &Point, index: usize, value: f64) -> f64 {
         let (min, max) = self.limits[index];
+        f64::from(min < max && self.active_limit(at, index, value).is_none())
+    }
+
+    /// The limit that one scalar is at, if it is not free.
+    #[inline]
+    fn active_limit(&self, at: &Point, index: usize, value: f64) -> Option<f64> {
+        let (min, max) = self.limits[index];
         let [above_min, below_max] = self.guards.map(|guard| at.side(guard?.1, index));
-        f64::from(
-            min < max && above_min.unwrap_or(value >= min) && below_max.unwrap_or(value <= max),
-        )
+        if !above_min.unwrap_or(value >= min) {
+            Some(min)
+        } else if !below_max.unwrap_or(value <= max) {
+            Some(max)
+        } else {
+            None
+        }
     }
 
     /// Writes the guards. `values` are the scalars before they are limited.

@@ -52,7 +52,7 @@ pub struct Ground {
     /// These are positive where a point is in the ground, and where its normal force is positive.
     contact: (Guard<[f64]>, Switch),
     pushes: (Guard<[f64]>, Switch),
-    /// Each point's last event was a touch. Checkpoints hold this.
+    /// Whether each point's last event was a touch. Only the layout of checkpoints needs it.
     touches: Memory<Vec<Option<bool>>>,
     params: GroundParams,
 }
