@@ -1,5 +1,6 @@
 //! Settings that turn a model into an engine.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::Engine;
@@ -217,7 +218,12 @@ impl EngineBuilder {
         let capabilities = stepper.capabilities();
         model.check_noise(stepper.name(), capabilities)?;
 
-        let initial = Initial { context: context.clone(), limits: self.limits, stepper: None };
+        let initial = Initial {
+            context: context.clone(),
+            limits: self.limits,
+            stepper: None,
+            replacements: BTreeMap::new(),
+        };
         let scratch =
             vec![0.0; model.geometry.curved().map(|(run, _)| run.states.len()).max().unwrap_or(0)];
         let start = (context.time, &context.registry, model.bounds.clone());

@@ -1,6 +1,7 @@
 //! The engine's parts, and the questions that need only one of them.
 
 use std::any::Any;
+use std::collections::BTreeMap;
 
 use super::driver::{StepDriver, StepLimits};
 use super::observers::ObserverSet;
@@ -8,7 +9,7 @@ use super::simulation::Simulation;
 use crate::error::Result;
 use crate::registry::StateRegistry;
 use crate::stepper::{Stats, Stepper};
-use crate::system::{CompiledModel, Context};
+use crate::system::{CompiledModel, Context, Replacement};
 
 /// Advances a [`Model`](crate::Model) in time.
 ///
@@ -31,6 +32,8 @@ pub(super) struct Initial {
     pub limits: StepLimits,
     /// It is kept here once the host has replaced it.
     pub stepper: Option<Box<dyn Stepper>>,
+    /// The latest replacement of each object that the host has reconfigured, which a reset may keep.
+    pub replacements: BTreeMap<usize, Replacement>,
 }
 
 impl Engine {

@@ -98,7 +98,7 @@ impl Engine {
         object: &str,
         params: T::Params,
     ) -> Result<()> {
-        self.replace_object::<T>(object, params, Replacement::is_same)
+        self.replace_object::<T>(object, params, Replacement::is_same::<T>)
     }
 
     /// Replaces the stepper. [`stepper::named`](crate::stepper::named) gives one by name.
@@ -145,12 +145,13 @@ impl Engine {
         &mut self,
         name: &str,
         params: T::Params,
-        is_same: impl FnOnce(&Replacement<T>, &Equations) -> bool,
+        is_same: impl FnOnce(&Replacement, &Equations) -> bool,
     ) -> Result<()> {
         let Trajectory { model, context, driver, .. } = &mut self.simulation.trajectory;
         let object = model.directory.find_object(name)?;
         let replacement =
-            Replacement::new(model, &mut context.held, &self.initial.context, object, params)?;
+            Replacement::new::<T>(model, &mut context.held, &self.initial.context, object, params)?;
+        self.initial.replacements.insert(object, replacement.clone());
         let has_new_defaults = replacement.adopt_defaults(model, &mut context.held);
         if has_new_defaults || !is_same(&replacement, &Equations::new(model, &context.held)) {
             replacement.install(model, context);

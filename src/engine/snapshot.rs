@@ -14,14 +14,51 @@ impl Engine {
     /// Brings back the engine as it was built, so that a run repeats bit for bit: the time, states,
     /// memory and counters, and whatever the host has changed. Observers stay attached. No storage
     /// moves, and no set-up hook runs again.
+    ///
+    /// [`reset_keeping_parameters`](Self::reset_keeping_parameters) leaves reconfigured objects as they are.
     pub fn reset(&mut self) -> Result<()> {
+        self.initial.replacements.clear();
+        self.reset_keeping_parameters()
+    }
+
+    /// As [`reset`](Self::reset), but each [`reconfigure`](Self::reconfigure)d object keeps its
+    /// latest parameters, with the masses, timers, defaults and resources that follow from them.
+    ///
+    /// States and memory go back to the values that the engine was built with, also where other
+    /// parameters would have given others. Build a new engine if they must follow.
+    ///
+    /// ```
+    /// use simobject::library::{Mass, MassParams};
+    /// use simobject::prelude::*;
+    ///
+    /// let mut model = Model::new();
+    /// model.add::<Mass>("cart", MassParams::new(1.0))?;
+    /// model.set_input("cart.Force", &[8.0, 0.0, 0.0])?;
+    /// let mut engine = Engine::builder(model).build()?;
+    /// engine.advance_to(1.0)?;
+    ///
+    /// engine.reconfigure::<Mass>("cart", MassParams::new(4.0))?;
+    /// engine.reset_keeping_parameters()?;
+    /// engine.advance_to(1.0)?;
+    /// assert!((engine.read("cart.Vel")?[0] - 2.0).abs() < 1e-12);
+    /// # Ok::<(), Error>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// If the initial states cannot be moved onto the constraints of the new parameters.
+    pub fn reset_keeping_parameters(&mut self) -> Result<()> {
+        let mut start = self.initial.context.clone();
+        for replacement in self.initial.replacements.values() {
+            replacement.clone().install_at_start(self.model(), &mut start);
+        }
         let driver = &mut self.simulation.trajectory.driver;
         if let Some(stepper) = self.initial.stepper.take() {
             driver.replace_stepper(stepper);
         }
         driver.restart_sizing(self.initial.limits, self.initial.context.time);
         driver.step.stats = Stats::default();
-        self.simulation.load(self.initial.context.clone());
+        self.simulation.load(start);
         self.simulation.forget_hook_users();
         self.observers.reset(self.time());
         self.simulation.trajectory.begin()
@@ -64,6 +101,7 @@ impl Engine {
                 context: self.initial.context.clone(),
                 limits: self.initial.limits,
                 stepper: self.initial.stepper.as_deref().map(clone_stepper).transpose()?,
+                replacements: self.initial.replacements.clone(),
             },
             scratch: self.scratch.clone(),
         })

@@ -5,15 +5,17 @@ use std::sync::Arc;
 use super::{CompiledModel, Context, Equations, Held, PortRef, short_type_name};
 use crate::error::{Error, ErrorKind, Result};
 use crate::object::interface::Space;
-use crate::object::store::Objects;
+use crate::object::store::{Objects, Store};
 use crate::object::{
     Creator, Placement, Publication, SimObject, Stores, Timetable, replace_member,
 };
 
 /// An object that is set up but not yet in the run, with what comes along with it.
-pub(crate) struct Replacement<T> {
+#[derive(Clone)]
+pub(crate) struct Replacement {
     object: usize,
-    instance: T,
+    /// It holds the new object alone.
+    store: Arc<dyn Store>,
     masses: Vec<f64>,
     inverse_masses: Vec<f64>,
     /// Each has its index among the run's resources.
@@ -34,10 +36,10 @@ impl<'a> Equations<'a> {
     }
 }
 
-impl<T: SimObject> Replacement<T> {
+impl Replacement {
     /// Constructs an object anew, and runs its set-up hooks on the `initial` states. `held` is left
     /// as it was.
-    pub fn new(
+    pub fn new<T: SimObject>(
         model: &CompiledModel,
         held: &mut Held,
         initial: &Context,
@@ -91,7 +93,7 @@ impl<T: SimObject> Replacement<T> {
         result?;
         Ok(Self {
             object,
-            instance,
+            store: Arc::new(Objects { first: member, items: vec![instance] }),
             masses: made.masses,
             inverse_masses: made.inverse_masses,
             publications,
@@ -102,14 +104,11 @@ impl<T: SimObject> Replacement<T> {
     }
 
     /// Whether installing it would change nothing but defaults. A constant resource cannot be compared.
-    pub fn is_same(&self, model: &Equations) -> bool
-    where
-        T: PartialEq,
-    {
+    pub fn is_same<T: SimObject + PartialEq>(&self, model: &Equations) -> bool {
         let (batch, member) = model.locate(self.object);
         let masses = &model.parameters(batch).masses[member * self.masses.len()..];
         let timers = model.held.stores.timers[batch.first_timers[member] as usize..].iter();
-        model.object(self.object).downcast() == Some(&self.instance)
+        model.object(self.object).downcast::<T>() == self.store.object(member).downcast()
             && model.held.time_scale_of(self.object) == self.time_scale
             && masses.starts_with(&self.masses)
             && timers.zip(&self.timetables).all(|(old, new)| old.timetable == *new)
@@ -138,8 +137,7 @@ impl<T: SimObject> Replacement<T> {
         let (batch, member) = model.locate(self.object);
         let held = &mut context.held;
         let parameters = &mut held.parameters[batch.index];
-        let store = Arc::new(Objects { first: member, items: vec![self.instance] });
-        replace_member(&mut parameters.objects, (member, batch.objects.len()), store);
+        replace_member(&mut parameters.objects, (member, batch.objects.len()), self.store);
         for (pool, new) in [
             (&mut parameters.masses, &self.masses),
             (&mut parameters.inverse_masses, &self.inverse_masses),
@@ -157,6 +155,23 @@ impl<T: SimObject> Replacement<T> {
         }
         held.find_next_timer();
         held.set_time_scale(self.object, self.time_scale);
+    }
+
+    /// Puts it into a context from which no step has been taken, and in which no timer has fired.
+    pub fn install_at_start(mut self, model: &CompiledModel, start: &mut Context) {
+        for (_, publication) in &mut self.publications {
+            publication.redraw(start.held.stores.resource_seed);
+        }
+        self.adopt_defaults(model, &mut start.held);
+        let first_timer = {
+            let (batch, member) = model.locate(self.object);
+            batch.first_timers[member] as usize
+        };
+        let timers = first_timer..first_timer + self.timetables.len();
+        self.install(model, start);
+        for timer in &mut start.held.stores.timers[timers] {
+            timer.seek(start.time);
+        }
     }
 }
 

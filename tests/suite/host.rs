@@ -174,6 +174,42 @@ fn reset_equals_a_fresh_engine_and_moves_no_storage() {
 }
 
 #[test]
+fn a_reset_that_keeps_parameters_equals_an_engine_built_with_them() -> Result<()> {
+    let sampler = |period| SampleHoldParams::new(period).port_width(3);
+    let build = |mass, period| {
+        let mut model = Model::new();
+        model.add::<Mass>("bob", MassParams::new(mass))?;
+        model.add::<SampleHold>("sample", sampler(period))?;
+        model.set_input("bob.Force", &[8.0, 0.0, 0.0])?;
+        model.connect("bob.Vel", "sample.In")?;
+        Engine::builder(model).build()
+    };
+    let run = |engine: &mut Engine| {
+        engine.advance_to(1.0)?;
+        Ok::<_, Error>((engine.read("sample.Out")?[0], fingerprint(engine), engine.stats()))
+    };
+    let mut used = build(1.0, 0.3)?;
+    used.advance_to(0.7)?;
+    used.reconfigure::<Mass>("bob", MassParams::new(2.0))?;
+    used.reconfigure::<Mass>("bob", MassParams::new(4.0))?;
+    used.reconfigure::<SampleHold>("sample", sampler(0.4))?;
+    used.set_input("bob.Force", &[1.0; 3])?;
+
+    let fresh = run(&mut build(4.0, 0.4)?)?;
+    assert_close(&[fresh.0], &[8.0 / 4.0 * 0.8], 1e-12, "F t / m at the last tick");
+    for mut engine in [used.fork()?, used] {
+        for _ in 0..2 {
+            engine.reset_keeping_parameters()?;
+            assert_eq!(run(&mut engine)?, fresh);
+        }
+        engine.reset()?;
+        engine.reset_keeping_parameters()?;
+        assert_eq!(run(&mut engine)?, run(&mut build(1.0, 0.3)?)?);
+    }
+    Ok(())
+}
+
+#[test]
 fn a_budget_returns_early() {
     let mut engine = Engine::builder(pushed()).method("rk4").step(0.1).build().unwrap();
     let mut spend = |budget| (engine.advance_within(10.0, budget).unwrap(), engine.stats().steps);

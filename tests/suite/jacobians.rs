@@ -172,6 +172,11 @@ fn the_checker_names_the_object_block_row_and_column() {
         ("node", "d(derivative of `X`)/d(input `In`)")
     );
     assert_eq!((mismatch.row, mismatch.column, mismatch.given), (1, 0, Some(0.0)));
+    let count = report.entries_compared;
+    assert_eq!(
+        report.to_string(),
+        format!("entries compared: {count}, mismatches: 1\n  {mismatch}")
+    );
     assert_error(
         report.into_result(),
         ErrorKind::Jacobian,

@@ -20,6 +20,24 @@ fn serde_and_the_constructors_have_the_same_defaults() {
 }
 
 #[test]
+fn parameters_that_are_all_optional_have_a_default() {
+    fn check<P: for<'de> Deserialize<'de> + Default + PartialEq + std::fmt::Debug>() {
+        assert_eq!(read(&[]), Ok(P::default()));
+    }
+    check::<ConnectorParams>();
+    check::<FloatingBodyParams>();
+    check::<JointParams>();
+    check::<PidParams>();
+    check::<SaturationParams>();
+    check::<SeaParams>();
+    check::<SineParams>();
+    check::<StepParams>();
+    check::<SumParams>();
+    check::<TableParams>();
+    check::<WidthParams>();
+}
+
+#[test]
 fn every_parameter_has_a_sentence_and_shows_its_default_as_a_scenario_writes_it() {
     let catalog = Catalog::stock();
     for (name, _) in catalog.list() {

@@ -13,6 +13,12 @@ parameters! {
     }
 }
 
+impl Default for WidthParams {
+    fn default() -> Self {
+        Self::with_defaults()
+    }
+}
+
 impl WidthParams {
     /// Ports of this width.
     pub fn new(port_width: usize) -> Self {

@@ -15,6 +15,12 @@ parameters! {
     }
 }
 
+impl Default for SumParams {
+    fn default() -> Self {
+        Self::with_defaults()
+    }
+}
+
 impl SumParams {
     /// A sum of scalars: `[1.0, -1.0]` makes a difference.
     pub fn new(weights: impl Into<Vec<f64>>) -> Self {

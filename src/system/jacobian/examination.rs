@@ -53,6 +53,15 @@ pub struct JacobianReport {
     pub entries_compared: usize,
 }
 
+/// A line of counts, and then a line for each mismatch.
+impl fmt::Display for JacobianReport {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { mismatches, entries_compared } = self;
+        write!(f, "entries compared: {entries_compared}, mismatches: {}", mismatches.len())?;
+        mismatches.iter().try_for_each(|mismatch| write!(f, "\n  {mismatch}"))
+    }
+}
+
 impl JacobianReport {
     /// An error that lists the mismatches, if there are any.
     pub fn into_result(self) -> Result<()> {
