@@ -57,11 +57,11 @@ fn main() -> Result<()> {
     let (times, angles): (Vec<f64>, Vec<f64>) = table.rows().map(|row| (row[0], row[1])).unzip();
 
     let guesses = vec![
-        Parameter::new("length", 0.9).bounded(0.1, 10.0),
-        Parameter::new("damping", 0.0).bounded(0.0, f64::INFINITY),
+        Parameter::new("length", 0.9).with_bounds(0.1, 10.0),
+        Parameter::new("damping", 0.0).with_bounds(0.0, f64::INFINITY),
     ];
     let swing =
-        Experiment::new(build).measured(Measurements::new("pendulum.Angle", &times, &angles));
+        Experiment::new(build).measurements(Measurements::new("pendulum.Angle", &times, &angles));
     let fit = Fit::new(guesses).experiment(swing).run()?;
 
     println!("{:?} after {} iterations", fit.ending, fit.iterations);

@@ -1,16 +1,16 @@
 //! The Functional Mock-up Interface for [`simobject`], in versions 2.0 and 3.0.
 //!
-//! [`Export`] packs a scenario as a co-simulation FMU. [`Unit`] is an object that runs an FMU, by
+//! [`Export`] packs a scenario as a co-simulation FMU. [`Fmu`] is an object that runs an FMU, by
 //! model exchange or co-simulation.
 //!
 //! ```no_run
 //! use simobject::prelude::*;
-//! use simobject_fmi::{Export, FmuLibrary, Unit, UnitParams, Version};
+//! use simobject_fmi::{Export, FmuLibrary, Fmu, FmuParams, Version};
 //!
 //! Export::new(&FmuLibrary::STOCK, Version::Fmi3).write("bungee.xml", "bungee.fmu")?;
 //!
 //! let mut model = Model::new();
-//! model.add::<Unit>("jump", UnitParams::new("bungee.fmu").step(0.01).parameter("k", 250.0))?;
+//! model.add::<Fmu>("jump", FmuParams::new("bungee.fmu").step(0.01).parameter("k", 250.0))?;
 //! let mut engine = Engine::builder(model).build()?;
 //! engine.advance_to(5.0)?;
 //! println!("{:?}", engine.read("jump.load_Pos")?);
@@ -31,7 +31,7 @@ mod library;
 mod standard;
 
 pub use export::Export;
-pub use import::{Unit, UnitParams, catalog, describe, register};
+pub use import::{Fmu, FmuParams, catalog, describe, register};
 #[doc(hidden)]
 pub use inventory as __inventory;
 pub use library::FmuLibrary;

@@ -26,7 +26,7 @@ pub struct Mode {
 
 impl Mode {
     /// The natural frequency |λ| / 2π, in Hz.
-    pub fn frequency(&self) -> f64 {
+    pub fn frequency_hz(&self) -> f64 {
         self.real.hypot(self.imag) / TAU
     }
 
@@ -80,7 +80,7 @@ impl Linearization<'_> {
             });
         }
         modes.sort_by(|a, b| {
-            a.frequency().total_cmp(&b.frequency()).then(a.real.total_cmp(&b.real))
+            a.frequency_hz().total_cmp(&b.frequency_hz()).then(a.real.total_cmp(&b.real))
         });
         Ok(modes)
     }

@@ -75,7 +75,7 @@ fn conclude(result: &FitResult) -> Result<()> {
         );
         Error::new(ErrorKind::NoConvergence, message)
     };
-    match (result.ending, &result.failure) {
+    match (result.ending, &result.last_trial_error) {
         (FitEnding::Converged, _) => {
             log::info!(
                 "the fit converged in {iterations} iterations, with the sum of squares {objective}"
@@ -138,7 +138,7 @@ impl<'a> Study<'a> {
                     .with_weights(&series.weights)
             });
             let experiment = Experiment::new(|values| self.build(scenario, values));
-            fit = fit.experiment(measurements.fold(experiment, Experiment::measured));
+            fit = fit.experiment(measurements.fold(experiment, Experiment::measurements));
         }
         fit
     }

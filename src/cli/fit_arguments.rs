@@ -99,7 +99,7 @@ impl FitArguments {
                     names.map(Parameter::name),
                 ));
             };
-            *parameter = parameter.clone().bounded(*min, *max);
+            *parameter = parameter.clone().with_bounds(*min, *max);
         }
         Ok(())
     }

@@ -19,7 +19,7 @@ pub(super) fn modes(arguments: &ScenarioArguments, catalog: &Catalog) -> Result<
     let mut text = String::from("Real,Imag,FrequencyHz,DampingRatio,Largest\n");
     for mode in modes {
         let [real, imag, frequency, damping] =
-            [mode.real, mode.imag, mode.frequency(), mode.damping_ratio()].map(Number);
+            [mode.real, mode.imag, mode.frequency_hz(), mode.damping_ratio()].map(Number);
         // Names hold no comma, quote or space, so none needs quoting.
         text += &format!("{real},{imag},{frequency},{damping},{}\n", mode.largest);
     }

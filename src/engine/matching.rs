@@ -4,7 +4,7 @@ use super::checkpoint::Contents;
 use super::history::Mismatch;
 use super::{Checkpoint, Engine};
 use crate::error::Result;
-use crate::system::{PartKind, RestoreReport};
+use crate::system::{RestoreReport, UnmatchedKind};
 
 impl Engine {
     /// As [`restore`](Self::restore), into a model that may have gained or lost objects and wires.
@@ -44,7 +44,8 @@ impl Engine {
         let (values, report) =
             model.match_saved((&saved.layout, &saved.values), saved.time, &self.initial.context)?;
         let is_by_lost_object = |reason: &&String| {
-            let mut objects = report.dropped.iter().filter(|part| part.kind == PartKind::Object);
+            let mut objects =
+                report.dropped.iter().filter(|part| part.kind == UnmatchedKind::Object);
             objects.any(|object| reason.starts_with(&format!("`{}`", object.name)))
         };
         let matched = Checkpoint(Contents {

@@ -31,7 +31,7 @@ mod tracking;
 mod trajectory;
 mod written_states;
 
-pub use crate::system::{Part, PartKind, RestoreReport};
+pub use crate::system::{RestoreReport, Unmatched, UnmatchedKind};
 pub use budget::{Budget, Outcome};
 pub use builder::EngineBuilder;
 pub use checkpoint::Checkpoint;

@@ -217,7 +217,7 @@ fn is_resolved(
 
 fn append(segments: &mut Vec<TraceSegment>, span: &Range<f64>, coefficients: [f64; 9]) {
     let segment = TraceSegment { start: span.start, end: span.end, coefficients };
-    if !segments.last_mut().is_some_and(|last| last.absorb(&segment)) {
+    if !segments.last_mut().is_some_and(|last| last.try_merge(&segment)) {
         segments.push(segment);
     }
 }

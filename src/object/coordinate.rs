@@ -13,7 +13,7 @@ pub struct Coordinate {
     pub velocity: Velocity<f64>,
     /// `outputs` writes here what it measures on the bodies, less `position`. The multiplier is the
     /// whole generalised force that acts on them.
-    pub tie: Constraint<f64>,
+    pub constraint: Constraint<f64>,
 }
 
 /// A constraint that holds a [`Coordinate`] still, as dry friction or an end stop does. See

@@ -37,12 +37,12 @@ impl TraceSegment {
     }
 
     /// A bound on how far it strays from a straight line.
-    pub fn bend(&self) -> f64 {
+    pub fn deviation_from_line(&self) -> f64 {
         self.coefficients[2..].iter().map(|coefficient| coefficient.abs()).sum()
     }
 
     /// Takes in the segment that follows it, if both have one constant value, and says whether it did.
-    pub fn absorb(&mut self, next: &Self) -> bool {
+    pub fn try_merge(&mut self, next: &Self) -> bool {
         let is_same = self.is_constant() && self.coefficients == next.coefficients;
         if is_same {
             self.end = next.end;

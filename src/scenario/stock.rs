@@ -109,7 +109,7 @@ impl Catalog {
             .about("A point fixed in a rigid body, for attaching springs and cables. Wire ForceOnBody and MomentOnBody to the body's Force and Moment. A joint on the point needs neither.");
         self.add_stock::<DistanceJoint>("Joint/Distance")
             .about("Keeps two points a fixed distance apart. Reaction is the tension.");
-        self.add_stock::<Gear>("Joint/Gear")
+        self.add_stock::<GearJoint>("Joint/Gear")
             .about("Keeps A at Ratio times B plus Offset. Wire each to a joint's Angle or Position. Reaction acts on A.");
         self.add_joint::<SphericalJoint>("Joint/Spherical", JointShape::Spherical, "A ball joint.");
         self.add_joint::<UniversalJoint>(

@@ -8,10 +8,10 @@ use super::{CompiledModel, Context, Layout, Portable};
 use crate::error::{Error, ErrorKind, Result, list_of};
 use crate::linalg::same_bits;
 
-/// What sort of thing a [`Part`] is.
+/// What sort of thing is [`Unmatched`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
-pub enum PartKind {
+pub enum UnmatchedKind {
     /// An object, with all that it has and the wires to it.
     Object,
     /// A state.
@@ -28,26 +28,26 @@ pub enum PartKind {
     Constraint,
 }
 
-/// Something in a model or in a checkpoint.
+/// Something that only one of a model and a checkpoint has.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
-pub struct Part {
+pub struct Unmatched {
     /// What it is.
-    pub kind: PartKind,
+    pub kind: UnmatchedKind,
     /// Its full name.
     pub name: String,
 }
 
-impl fmt::Display for Part {
+impl fmt::Display for Unmatched {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let noun = match self.kind {
-            PartKind::Object => "object",
-            PartKind::State => "state",
-            PartKind::Wire => "wire",
-            PartKind::Input => "value of",
-            PartKind::Memory => "memory",
-            PartKind::Timer => "timer",
-            PartKind::Constraint => "constraint",
+            UnmatchedKind::Object => "object",
+            UnmatchedKind::State => "state",
+            UnmatchedKind::Wire => "wire",
+            UnmatchedKind::Input => "value of",
+            UnmatchedKind::Memory => "memory",
+            UnmatchedKind::Timer => "timer",
+            UnmatchedKind::Constraint => "constraint",
         };
         write!(f, "the {noun} `{}`", self.name)
     }
@@ -58,9 +58,9 @@ impl fmt::Display for Part {
 #[non_exhaustive]
 pub struct RestoreReport {
     /// What the checkpoint has, and the model has no place for.
-    pub dropped: Vec<Part>,
+    pub dropped: Vec<Unmatched>,
     /// What the model has, and the checkpoint lacks.
-    pub fresh: Vec<Part>,
+    pub fresh: Vec<Unmatched>,
 }
 
 impl RestoreReport {
@@ -137,23 +137,24 @@ impl Matcher<'_> {
     }
 
     /// What `one` has and `other` lacks. An object stands for all of its parts.
-    fn unmatched(&self, one: &Layout, other: &Layout) -> Vec<Part> {
+    fn unmatched(&self, one: &Layout, other: &Layout) -> Vec<Unmatched> {
         let objects = one.objects.iter().filter(|(name, _)| !self.is_kept(name));
-        let mut parts: Vec<Part> =
-            objects.map(|(name, _)| Part { kind: PartKind::Object, name: name.clone() }).collect();
+        let mut parts: Vec<Unmatched> = objects
+            .map(|(name, _)| Unmatched { kind: UnmatchedKind::Object, name: name.clone() })
+            .collect();
         for (kind, one, other) in [
-            (PartKind::State, &one.states, &other.states),
-            (PartKind::Wire, &one.wires, &other.wires),
-            (PartKind::Memory, &one.memories, &other.memories),
-            (PartKind::Timer, &one.timers, &other.timers),
-            (PartKind::Constraint, &one.constraints, &other.constraints),
+            (UnmatchedKind::State, &one.states, &other.states),
+            (UnmatchedKind::Wire, &one.wires, &other.wires),
+            (UnmatchedKind::Memory, &one.memories, &other.memories),
+            (UnmatchedKind::Timer, &one.timers, &other.timers),
+            (UnmatchedKind::Constraint, &one.constraints, &other.constraints),
         ] {
             // A wire to a summed input may be there several times.
             for twins in one.chunk_by(|a, b| a == b).filter(|twins| self.is_kept(&twins[0].0)) {
                 let rest = &other[other.partition_point(|entry| *entry < twins[0])..];
                 let matched = rest.partition_point(|entry| *entry == twins[0]);
                 let extra = twins.iter().skip(matched);
-                parts.extend(extra.map(|(name, _)| Part { kind, name: name.clone() }));
+                parts.extend(extra.map(|(name, _)| Unmatched { kind, name: name.clone() }));
             }
         }
         parts
@@ -211,8 +212,9 @@ impl CompiledModel {
                 && !same_bits(&saved.inputs[scalars.clone()], &saved.first_inputs[scalars.clone()])
         };
         let inputs = places(&layout.inputs).filter(is_lost);
-        dropped
-            .extend(inputs.map(|(name, _)| Part { kind: PartKind::Input, name: name.to_owned() }));
+        dropped.extend(
+            inputs.map(|(name, _)| Unmatched { kind: UnmatchedKind::Input, name: name.to_owned() }),
+        );
         Ok((values, RestoreReport { dropped, fresh: matcher.unmatched(own, layout) }))
     }
 

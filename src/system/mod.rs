@@ -66,7 +66,7 @@ pub(crate) use inventory::{Inventory, Layout, Portable};
 pub(crate) use loop_table::{LoopTable, UnknownEntry, UnknownScalar};
 pub(crate) use loops::{DenseLoops, SavedLoops};
 pub(crate) use mass::SparseMass;
-pub use matching::{Part, PartKind, RestoreReport};
+pub use matching::{RestoreReport, Unmatched, UnmatchedKind};
 pub(crate) use matrices::{Matrices, SavedMatrices};
 pub(crate) use mechanics::Violation;
 pub(crate) use reconfigure::Replacement;

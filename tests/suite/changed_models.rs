@@ -1,6 +1,6 @@
 //! Restoring a checkpoint into a model that has gained or lost objects.
 
-use simobject::engine::{Part, RestoreReport};
+use simobject::engine::{RestoreReport, Unmatched};
 use simobject::prelude::*;
 
 use crate::inline::{Inline, rows};
@@ -22,7 +22,7 @@ fn changed(before: Inline, time: f64, after: Inline) -> Result<(Engine, Engine, 
     Ok((before, after, report))
 }
 
-fn names(parts: &[Part]) -> Vec<&str> {
+fn names(parts: &[Unmatched]) -> Vec<&str> {
     parts.iter().map(|part| &*part.name).collect()
 }
 

@@ -25,12 +25,13 @@ fn pinene_reaches_the_published_objective_and_its_standard_errors() -> Result<()
         });
         let all = (0..5)
             .map(|at| Measurements::new(&format!("ode.Y[{at}]"), &column(0), &column(at + 1)));
-        let guesses = parameters(&[guess; 5]).into_iter().map(|it| it.bounded(0.0, f64::INFINITY));
+        let guesses =
+            parameters(&[guess; 5]).into_iter().map(|it| it.with_bounds(0.0, f64::INFINITY));
         let fit = Fit::new(guesses.collect())
-            .experiment(all.fold(experiment, Experiment::measured))
+            .experiment(all.fold(experiment, Experiment::measurements))
             .run()?;
         assert_eq!(
-            (fit.ending, fit.refusal.is_none(), fit.indistinguishable.len()),
+            (fit.ending, fit.sensitivity_error.is_none(), fit.indistinguishable.len()),
             (FitEnding::Converged, true, 0)
         );
         assert_close(&[fit.objective], &[19.87216693], 1e-5, "objective");
@@ -63,7 +64,7 @@ fn weights_gaps_repeats_and_experiments_give_the_weighted_regression() -> Result
     let weights = [1.0, 4.0, 2.0, 1.0, 1.0, 0.5, 0.0];
     let part = |range: std::ops::Range<usize>| {
         let series = Measurements::new("ode.Y", &times[range.clone()], &values[range.clone()]);
-        line(|p| p[0], |p| p[1]).measured(series.with_weights(&weights[range]))
+        line(|p| p[0], |p| p[1]).measurements(series.with_weights(&weights[range]))
     };
     let fit =
         Fit::new(parameters(&[0.0, 0.0])).experiment(part(0..4)).experiment(part(4..7)).run()?;
@@ -92,8 +93,8 @@ fn ramp() -> Measurements {
 
 #[test]
 fn a_bound_holds_and_the_other_parameter_adapts() -> Result<()> {
-    let list = vec![Parameter::new("a", 0.3), Parameter::new("b", 0.7).bounded(0.0, 1.5)];
-    let fit = Fit::new(list).experiment(line(|p| p[0], |p| p[1]).measured(ramp())).run()?;
+    let list = vec![Parameter::new("a", 0.3), Parameter::new("b", 0.7).with_bounds(0.0, 1.5)];
+    let fit = Fit::new(list).experiment(line(|p| p[0], |p| p[1]).measurements(ramp())).run()?;
     assert_eq!((fit.ending, fit.values[1]), (FitEnding::Converged, 1.5));
     assert_close(&fit.values[..1], &[2.0], 1e-6, "start");
     Ok(())
@@ -102,7 +103,7 @@ fn a_bound_holds_and_the_other_parameter_adapts() -> Result<()> {
 #[test]
 fn parameters_that_the_data_cannot_tell_apart_are_listed() -> Result<()> {
     let fit = Fit::new(parameters(&[0.5, 1.0, 3.0, 7.0]))
-        .experiment(line(|p| p[0], |p| p[1] * p[2]).measured(ramp()))
+        .experiment(line(|p| p[0], |p| p[1] * p[2]).measurements(ramp()))
         .run()?;
     assert_eq!(
         (fit.ending, &fit.indistinguishable[..]),
@@ -123,10 +124,10 @@ fn a_failed_trial_shortens_the_step_and_a_wall_is_no_convergence() -> Result<()>
             let slope = if p[0] > wall { f64::NAN } else { p[0].powi(3) };
             Engine::builder(ode(&[1.0], move |_, _, dy| dy[0] = slope)).build()
         });
-        Fit::new(parameters(&[0.2])).experiment(experiment.measured(ramp())).run()
+        Fit::new(parameters(&[0.2])).experiment(experiment.measurements(ramp())).run()
     };
     let found = fit(1.5)?;
-    assert_eq!((found.ending, found.failure.is_some()), (FitEnding::Converged, true));
+    assert_eq!((found.ending, found.last_trial_error.is_some()), (FitEnding::Converged, true));
     assert_close(&found.values, &[2.0_f64.cbrt()], 1e-6, "past failures");
     let found = fit(1.0)?;
     assert_eq!(found.ending, FitEnding::Stalled);
@@ -147,11 +148,11 @@ fn it_goes_through_impacts_and_can_be_stopped() -> Result<()> {
         .map(|time| truth.advance_to(time).map(|_| truth.read("ball.Height").unwrap()[0]).unwrap());
     let fit = || {
         Fit::new(parameters(&[1.9, 0.85])).experiment(
-            Experiment::new(build).measured(Measurements::new("ball.Height", &times, &heights)),
+            Experiment::new(build).measurements(Measurements::new("ball.Height", &times, &heights)),
         )
     };
     let found = fit().run()?;
-    assert_eq!((found.ending, found.refusal.is_none()), (FitEnding::Converged, true));
+    assert_eq!((found.ending, found.sensitivity_error.is_none()), (FitEnding::Converged, true));
     assert_close(&found.values, &[2.0, 0.8], 1e-8, "values");
     assert_eq!(fit().max_iterations(1).run()?.ending, FitEnding::IterationLimit);
     assert_eq!(fit().run_with(|_| Flow::Stop)?.ending, FitEnding::Stopped);
@@ -161,11 +162,11 @@ fn it_goes_through_impacts_and_can_be_stopped() -> Result<()> {
 #[test]
 fn bad_fits_are_refused_before_any_run() {
     let check = |list: Vec<Parameter>, series| {
-        Fit::new(list).experiment(line(|p| p[0], |_| 1.0).measured(series)).check()
+        Fit::new(list).experiment(line(|p| p[0], |_| 1.0).measurements(series)).check()
     };
     let one = || parameters(&[1.0]);
     assert_error(
-        check(vec![Parameter::new("a", 2.0).bounded(0.0, 1.0)], ramp()),
+        check(vec![Parameter::new("a", 2.0).with_bounds(0.0, 1.0)], ramp()),
         ErrorKind::InvalidSetting,
         &["outside its bounds"],
     );

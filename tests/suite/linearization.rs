@@ -188,7 +188,7 @@ fn a_string_of_masses_has_the_frequencies_of_its_closed_form() -> Result<()> {
         waves.flat_map(|sine| [20.0, 10.0, 10.0].map(|top| top * sine / TAU)).collect();
     exact.sort_by(f64::total_cmp);
     assert_close(
-        &modes.iter().map(Mode::frequency).collect::<Vec<_>>(),
+        &modes.iter().map(Mode::frequency_hz).collect::<Vec<_>>(),
         &exact,
         1e-10,
         "frequencies",
@@ -211,7 +211,7 @@ fn equal_filters_in_series_keep_their_real_poles_and_discrete_states_have_none()
     };
     let modes = modes_of(&mut scenario.build()?)?;
     let found: Vec<f64> =
-        modes.iter().flat_map(|mode| [mode.frequency() * TAU, mode.damping_ratio()]).collect();
+        modes.iter().flat_map(|mode| [mode.frequency_hz() * TAU, mode.damping_ratio()]).collect();
     assert_close(&found, &[3.0, 1.0, 3.0, 1.0, 3.0, 1.0, 5.0, 0.3], 1e-13, "the poles");
     assert_eq!(modes[3].largest, "d.State[1]");
     Ok(())

@@ -191,7 +191,8 @@ fn a_run_at_rest_still_has_its_swinging_sensitivities_resolved() -> Result<()> {
 
 #[test]
 fn parameters_on_a_bound_or_far_from_zero_are_differenced_well() -> Result<()> {
-    let list = vec![Parameter::new("rate", 0.0).bounded(0.0, 1.0), Parameter::new("offset", 1e5)];
+    let list =
+        vec![Parameter::new("rate", 0.0).with_bounds(0.0, 1.0), Parameter::new("offset", 1e5)];
     let model = ParametricModel::new(list, |p| {
         let [rate, offset] = [p[0], p[1]];
         assert!(rate >= 0.0);

@@ -18,7 +18,7 @@ use super::resources::Resources;
 use super::survey::Survey;
 use crate::library::FmuLibrary;
 use crate::standard::{DESCRIPTION_FILE, RESOURCES, Version};
-use crate::{Unit, UnitParams};
+use crate::{Fmu, FmuParams};
 
 /// A path in the archive, and the contents. A folder's path ends in `/`.
 type Entry = (String, Vec<u8>);
@@ -149,6 +149,6 @@ fn pack(entries: &[Entry], output: &Path) -> std::io::Result<NamedTempFile> {
 /// Loads and initialises the FMU, as an importer will.
 fn try_out(fmu: &Path, start_time: f64) -> Result<()> {
     let mut model = Model::new();
-    model.add::<Unit>("fmu", UnitParams::new(fmu).step(1.0).size_limit(u64::MAX))?;
+    model.add::<Fmu>("fmu", FmuParams::new(fmu).step(1.0).size_limit(u64::MAX))?;
     Engine::builder(model).start_time(start_time).build().map(drop)
 }

@@ -14,6 +14,6 @@ mod summary;
 mod unit;
 mod xml;
 
-pub use params::UnitParams;
+pub use params::FmuParams;
 pub use summary::describe;
-pub use unit::{Unit, catalog, register};
+pub use unit::{Fmu, catalog, register};

@@ -1,4 +1,4 @@
-//! What a `Unit` is made from.
+//! What an `Fmu` is made from.
 
 use std::fmt::Display;
 use std::path::PathBuf;
@@ -7,11 +7,11 @@ use serde::{Deserialize, Deserializer};
 
 use crate::standard::Interface;
 
-/// The parameters of a [`Unit`](crate::Unit). In a scenario they have these names in PascalCase.
+/// The parameters of an [`Fmu`](crate::Fmu). In a scenario they have these names in PascalCase.
 #[derive(Clone, Debug, PartialEq, Deserialize)]
 #[serde(rename_all = "PascalCase")]
 #[must_use]
-pub struct UnitParams {
+pub struct FmuParams {
     pub(super) file: PathBuf,
     pub(super) interface: Option<Interface>,
     pub(super) step: Option<f64>,
@@ -23,7 +23,7 @@ pub struct UnitParams {
     pub(super) size_limit: Option<u64>,
 }
 
-impl UnitParams {
+impl FmuParams {
     /// The FMU in this file, with its own start values.
     pub fn new(file: impl Into<PathBuf>) -> Self {
         Self {

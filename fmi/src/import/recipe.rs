@@ -12,7 +12,7 @@ use tempfile::TempDir;
 use super::archive::Archive;
 use super::description::{Capabilities, Causality, Description, Kind, Variable, number};
 use super::error::{FileError, RunError, choices};
-use super::params::UnitParams;
+use super::params::FmuParams;
 use super::ports::Port;
 use crate::ffi::binary::Binary;
 use crate::ffi::instance::{Instance, Request};
@@ -70,7 +70,7 @@ impl Recipe {
     pub fn new(
         name: &str,
         mut source: Source,
-        params: &UnitParams,
+        params: &FmuParams,
         [inputs, states]: [Vec<Port>; 2],
     ) -> Result<Self> {
         let Source { path, description, capabilities, .. } = source;

@@ -10,7 +10,7 @@ use super::error::FileError;
 use super::ports::{Port, Ports};
 use crate::standard::Interface;
 
-/// An FMU's interfaces, parameters and ports as a [`Unit`](crate::Unit), as text.
+/// An FMU's interfaces, parameters and ports as an [`Fmu`](crate::Fmu), as text.
 ///
 /// It unpacks nothing, and runs none of the FMU's code.
 ///

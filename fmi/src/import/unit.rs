@@ -8,7 +8,7 @@ use super::co_simulation::CoSimulation;
 use super::description::{Capabilities, Causality, Description, Kind};
 use super::error::FileError;
 use super::exchange::Exchange;
-use super::params::UnitParams;
+use super::params::FmuParams;
 use super::ports::Ports;
 use super::recipe::{Recipe, Source};
 use crate::standard::Interface;
@@ -21,7 +21,7 @@ use crate::standard::Interface;
 /// [`describe`](crate::describe) lists the ports.
 ///
 /// **An FMU is native code**, which runs with your rights from the moment that this is constructed.
-pub struct Unit(Inner);
+pub struct Fmu(Inner);
 
 enum Inner {
     Exchange(Exchange),
@@ -38,10 +38,10 @@ macro_rules! either {
     };
 }
 
-impl SimObject for Unit {
-    type Params = UnitParams;
+impl SimObject for Fmu {
+    type Params = FmuParams;
 
-    fn construct(params: UnitParams, creator: &mut Creator) -> Result<Self> {
+    fn construct(params: FmuParams, creator: &mut Creator) -> Result<Self> {
         for (name, value) in [("Step", params.step), ("Tolerance", params.tolerance)] {
             if let Some(value) = value.filter(|&value| !is_positive(value)) {
                 return Err(Error::parameter(
@@ -137,11 +137,11 @@ impl SimObject for Unit {
     }
 }
 
-impl std::fmt::Debug for Unit {
+impl std::fmt::Debug for Fmu {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         let recipe = either!(&self.0, unit => &unit.shell.host.recipe);
         let Capabilities { identifier, interface, .. } = &recipe.capabilities;
-        f.debug_tuple("Unit").field(identifier).field(interface).finish()
+        f.debug_tuple("Fmu").field(identifier).field(interface).finish()
     }
 }
 
@@ -149,7 +149,7 @@ fn is_positive(value: f64) -> bool {
     value > 0.0 && value.is_finite()
 }
 
-fn choose<'a>(description: &'a Description, params: &UnitParams) -> Result<&'a Capabilities> {
+fn choose<'a>(description: &'a Description, params: &FmuParams) -> Result<&'a Capabilities> {
     let find = |interface| description.interfaces.iter().find(|it| it.interface == interface);
     let first = &description.interfaces[0];
     let Some(wanted) = params.interface else {
@@ -164,14 +164,14 @@ fn choose<'a>(description: &'a Description, params: &UnitParams) -> Result<&'a C
     })
 }
 
-/// Makes [`Unit`] available to scenarios as `Fmi/Unit`.
+/// Makes [`Fmu`] available to scenarios as `Fmi/Unit`.
 ///
 /// # Errors
 ///
 /// If the catalog has a type of that name.
 pub fn register(catalog: &mut Catalog) -> Result<()> {
     catalog
-        .register::<Unit>("Fmi/Unit")?
+        .register::<Fmu>("Fmi/Unit")?
         .about("An FMU of FMI 2.0 or 3.0. It is native code, which runs with your rights. `describe FILE.fmu` shows its ports.")
         .parameter("File", "The FMU. In a scenario its path is relative to the scenario file.")
         .parameter("Interface", "How it runs. If it has both, the default is CoSimulation with a Step, and else ModelExchange.")

@@ -4,7 +4,7 @@ use std::env::consts::{DLL_PREFIX, DLL_SUFFIX};
 use std::path::Path;
 
 use simobject::prelude::*;
-use simobject_fmi::{Export, FmuLibrary, UnitParams, Version};
+use simobject_fmi::{Export, FmuLibrary, FmuParams, Version};
 
 use crate::support::*;
 
@@ -23,7 +23,7 @@ fn the_command_packs_tables_from_any_relative_path() {
     assert_eq!(command(folder.path(), &arguments), (0, String::new(), String::new()));
     std::fs::remove_dir_all(source).unwrap();
 
-    let engine = &mut alone(UnitParams::new(folder.path().join("1 ramp.fmu"))).unwrap();
+    let engine = &mut alone(FmuParams::new(folder.path().join("1 ramp.fmu"))).unwrap();
     assert_eq!(value_at(engine, 2.0, "u.table_Out"), 1.0);
     let (_, text, _) = command(folder.path(), &["describe", "1 ramp.fmu"]);
     for part in [
@@ -55,7 +55,7 @@ fn the_command_packs_included_files_and_their_tables() {
     assert_eq!(export("source/main/in.xml"), (0, String::new(), String::new()));
     std::fs::remove_dir_all(source).unwrap();
 
-    let engine = &mut alone(UnitParams::new(folder.path().join("out.fmu"))).unwrap();
+    let engine = &mut alone(FmuParams::new(folder.path().join("out.fmu"))).unwrap();
     assert_eq!(value_at(engine, 2.0, "u.in_in_table_Out"), 1.0);
 }
 
@@ -117,7 +117,7 @@ fn a_panic_becomes_an_error_with_its_message() {
         .with_file_name(format!("examples/{DLL_PREFIX}faulty{DLL_SUFFIX}"));
     for version in VERSIONS {
         Export::new(&library, version).library_file(&file).write(&scenario, &fmu).unwrap();
-        let mut engine = alone(UnitParams::new(&fmu)).unwrap();
+        let mut engine = alone(FmuParams::new(&fmu)).unwrap();
         assert_fails(
             engine.advance_to(2.0),
             ErrorKind::ObjectFailed,
@@ -139,13 +139,13 @@ fn noise_constraints_and_units_come_through() {
         Export::new(&FmuLibrary::STOCK, Version::Fmi2).write(&path, &fmu).unwrap();
         let scenario = simobject::scenario::Scenario::load(&path).unwrap();
         let mut direct = scenario.prepare(&simobject_fmi::catalog().unwrap()).unwrap().engine;
-        let mut imported = alone(UnitParams::new(&fmu).step(0.5)).unwrap();
+        let mut imported = alone(FmuParams::new(&fmu).step(0.5)).unwrap();
         for time in [0.5, 1.0] {
             direct.advance_to(time).unwrap();
             imported.advance_to(time).unwrap();
             assert_eq!(imported.read(port).unwrap(), direct.read(signal).unwrap());
         }
         assert_eq!(imported.signals().unit(port).unwrap(), Some("m"));
-        assert_repeats(|| alone(UnitParams::new(&fmu).step(0.5)).unwrap());
+        assert_repeats(|| alone(FmuParams::new(&fmu).step(0.5)).unwrap());
     }
 }

@@ -4,7 +4,7 @@
 use std::path::PathBuf;
 
 use simobject::prelude::*;
-use simobject_fmi::{Interface, Unit, UnitParams};
+use simobject_fmi::{Fmu, FmuParams, Interface};
 
 use crate::support::*;
 
@@ -36,11 +36,11 @@ fn the_model_exchange_ball_follows_its_closed_form_under_each_kind_of_stepper() 
         [("auto", 0.0), ("dopri5", 0.0), ("radau5", 0.0), ("bdf", 0.0), ("rk4", 0.01)]
     {
         let mut model = Model::new();
-        model.add::<Unit>("a", UnitParams::new(file("ball_me.fmu"))).unwrap();
+        model.add::<Fmu>("a", FmuParams::new(file("ball_me.fmu"))).unwrap();
         model
-            .add::<Unit>(
+            .add::<Fmu>(
                 "b",
-                UnitParams::new(file("ball_me.fmu")).parameter("g", 3).parameter("e", 0.5),
+                FmuParams::new(file("ball_me.fmu")).parameter("g", 3).parameter("e", 0.5),
             )
             .unwrap();
         model.set_initial("b.h", &[0.5]).unwrap();
@@ -63,7 +63,7 @@ fn the_model_exchange_ball_follows_its_closed_form_under_each_kind_of_stepper() 
 #[test]
 #[ignore = "needs the FMUs that .ci/fmi makes"]
 fn the_co_simulation_ball_matches_fmpy() {
-    let params = UnitParams::new(file("ball_cs.fmu")).output("h").output("v");
+    let params = FmuParams::new(file("ball_cs.fmu")).output("h").output("v");
     assert_fails(alone(params.clone()), ErrorKind::InvalidParameter, "`Step` is needed");
     let engine = &mut alone(params.step(0.015625)).unwrap();
     let rows = std::fs::read_to_string(file("ball_cs.csv")).unwrap();
@@ -87,8 +87,8 @@ fn the_casadi_ball_follows_its_closed_form() {
 #[test]
 #[ignore = "needs the FMUs that .ci/fmi makes"]
 fn without_serialisation_a_reset_works_and_checkpoints_and_forks_are_refused() {
-    let exchange = UnitParams::new(file("ball_me.fmu"));
-    for params in [exchange, UnitParams::new(file("ball_cs.fmu")).output("h").step(0.01)] {
+    let exchange = FmuParams::new(file("ball_me.fmu"));
+    for params in [exchange, FmuParams::new(file("ball_cs.fmu")).output("h").step(0.01)] {
         let engine = &mut alone(params).unwrap();
         assert!(engine.checkpoint().unwrap_err().to_string().contains("cannot serialise"));
         let first = bits_at(engine, 1.0);
@@ -146,8 +146,8 @@ fn only_a_declared_feedthrough_makes_an_algebraic_loop() {
 #[ignore = "needs the FMUs that .ci/fmi makes"]
 fn either_interface_takes_initial_values_and_repeats_its_bits() {
     for fmu in strict() {
-        let exchange = UnitParams::new(&fmu).interface(Interface::ModelExchange);
-        for params in [exchange, UnitParams::new(&fmu).step(0.1)] {
+        let exchange = FmuParams::new(&fmu).interface(Interface::ModelExchange);
+        for params in [exchange, FmuParams::new(&fmu).step(0.1)] {
             assert_repeats(|| alone(params.clone()).unwrap());
             let engine = &mut alone(params).unwrap();
             engine.set_state("u.x", &[3.0]).unwrap();
@@ -170,7 +170,7 @@ fn instances_share_no_global_variable() {
 #[ignore = "needs the FMUs that .ci/fmi makes"]
 fn an_fmu_can_end_the_run() {
     for fmu in strict() {
-        let params = UnitParams::new(fmu).parameter("lastTick", 2);
+        let params = FmuParams::new(fmu).parameter("lastTick", 2);
         for (params, end) in [(params.clone(), 0.6), (params.step(0.25), 0.75)] {
             let mut engine = alone(params).unwrap();
             assert_eq!((engine.advance_to(2.0).unwrap(), engine.time()), (Outcome::Stopped, end));
@@ -184,13 +184,13 @@ fn an_fmu_can_end_the_run() {
 #[ignore = "needs the FMUs that .ci/fmi makes"]
 fn a_variadic_message_and_a_value_out_of_range_are_reported() {
     for fmu in strict() {
-        let refused = alone(UnitParams::new(&fmu).parameter("k", -1.5));
+        let refused = alone(FmuParams::new(&fmu).parameter("k", -1.5));
         assert_fails(
             refused,
             ErrorKind::ObjectFailed,
             "k is -1.50, and 100% of 2 or 3 rates must be over 0.25",
         );
-        let mut engine = alone(UnitParams::new(&fmu)).unwrap();
+        let mut engine = alone(FmuParams::new(&fmu)).unwrap();
         engine.set_input("u.gear", &[1e12]).unwrap();
         assert_fails(engine.advance_to(1.0), ErrorKind::InvalidValue, "`gear` is 1000000000000");
     }

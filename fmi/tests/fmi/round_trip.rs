@@ -2,7 +2,7 @@
 
 use simobject::prelude::*;
 use simobject::scenario::Scenario;
-use simobject_fmi::{Export, FmuLibrary, Interface, UnitParams, Version};
+use simobject_fmi::{Export, FmuLibrary, FmuParams, Interface, Version};
 
 use crate::support::*;
 
@@ -13,7 +13,7 @@ fn it_gives_the_bits_of_its_scenario() {
     for version in VERSIONS {
         let scenario = Scenario::load(plant_scenario()).unwrap();
         let mut direct = scenario.prepare(&simobject_fmi::catalog().unwrap()).unwrap();
-        let mut imported = alone(UnitParams::new(plant(version))).unwrap();
+        let mut imported = alone(FmuParams::new(plant(version))).unwrap();
         for time in (0..=20).map(|count| f64::from(count) / 10.0) {
             direct.engine.advance_to(time).unwrap();
             imported.advance_to(time).unwrap();
@@ -56,7 +56,7 @@ fn a_connected_input_wins_over_the_parameter_that_it_was_given_by() {
 
 #[test]
 fn a_hosts_input_acts_from_the_tick_at_which_it_is_set() {
-    let engine = &mut alone(UnitParams::new(plant(Version::Fmi3))).unwrap();
+    let engine = &mut alone(FmuParams::new(plant(Version::Fmi3))).unwrap();
     engine.set_input("u.lag_In", &[5.0]).unwrap();
     assert_eq!(value_at(engine, 1.0, "u.lag_Out"), 5.0);
     engine.set_input("u.flow_In", &[2.0]).unwrap();
@@ -113,7 +113,7 @@ fn resets_checkpoints_and_forks_repeat_its_bits() {
 
 #[test]
 fn a_checkpoint_of_other_parameters_is_refused() {
-    let params = UnitParams::new(plant(Version::Fmi2));
+    let params = FmuParams::new(plant(Version::Fmi2));
     let mut engine = alone(params.clone()).unwrap();
     engine.advance_to(0.5).unwrap();
     let mut other = alone(params.parameter("k", 9)).unwrap();
@@ -123,7 +123,7 @@ fn a_checkpoint_of_other_parameters_is_refused() {
 
 #[test]
 fn it_starts_at_the_engines_time_and_follows_no_later_change_of_it() {
-    let engine = &mut alone(UnitParams::new(plant(Version::Fmi3)).step(0.25)).unwrap();
+    let engine = &mut alone(FmuParams::new(plant(Version::Fmi3)).step(0.25)).unwrap();
     engine.set_time(3.1).unwrap();
     assert_eq!(value_at(engine, 3.6, "u.clock_SimTime"), 3.6);
     assert_near(value_at(engine, 3.6, "u.spring_Out"), 1.0_f64.cos(), 1e-8);
@@ -136,7 +136,7 @@ fn it_starts_at_the_engines_time_and_follows_no_later_change_of_it() {
 
 #[test]
 fn bad_parameters_are_named() {
-    let params = || UnitParams::new(plant(Version::Fmi3));
+    let params = || FmuParams::new(plant(Version::Fmi3));
     for (params, part) in [
         (params().parameter("Rate", 1), "it has: rate, "),
         (params().parameter("matrix", 1), "no parameter of the FMU"),
@@ -164,7 +164,7 @@ fn an_fmu_inside_a_scenario_is_packed_and_runs() {
     std::fs::write(&scenario, scenario_text(&lib("a", "inner.fmu".as_ref(), ""), "")).unwrap();
     Export::new(&FmuLibrary::STOCK, Version::Fmi3).write(scenario, &outer).unwrap();
     std::fs::remove_file(inner).unwrap();
-    let engine = &mut alone(UnitParams::new(outer)).unwrap();
+    let engine = &mut alone(FmuParams::new(outer)).unwrap();
     assert_near(value_at(engine, 1.0, "u.a_spring_Out"), 2.0_f64.cos(), 1e-8);
 }
 

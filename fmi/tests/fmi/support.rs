@@ -6,7 +6,7 @@ use std::sync::OnceLock;
 
 use simobject::prelude::*;
 use simobject::scenario::{Run, Scenario};
-use simobject_fmi::{Export, FmuLibrary, Unit, UnitParams, Version};
+use simobject_fmi::{Export, Fmu, FmuLibrary, FmuParams, Version};
 
 pub const VERSIONS: [Version; 2] = [Version::Fmi2, Version::Fmi3];
 
@@ -46,9 +46,9 @@ pub fn lib(name: &str, file: &Path, more: &str) -> String {
 }
 
 /// An engine with one FMU, named `u`.
-pub fn alone(params: UnitParams) -> Result<Engine> {
+pub fn alone(params: FmuParams) -> Result<Engine> {
     let mut model = Model::new();
-    model.add::<Unit>("u", params)?;
+    model.add::<Fmu>("u", params)?;
     Engine::builder(model).tolerances(1e-10, 1e-12).build()
 }
 

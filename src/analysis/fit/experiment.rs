@@ -86,7 +86,7 @@ impl<'a> Experiment<'a> {
     }
 
     /// Adds what was measured of one signal.
-    pub fn measured(mut self, measurements: Measurements) -> Self {
+    pub fn measurements(mut self, measurements: Measurements) -> Self {
         self.measurements.push(measurements);
         self
     }

@@ -26,7 +26,7 @@ use crate::error::Result;
 ///     Engine::builder(model).build()
 /// });
 /// let distances = Measurements::new("cart.Pos[0]", &[1.0, 2.0, 3.0], &[1.01, 3.98, 9.01]);
-/// let fit = Fit::new(vec![Parameter::new("mass", 1.0)]).experiment(push.measured(distances)).run()?;
+/// let fit = Fit::new(vec![Parameter::new("mass", 1.0)]).experiment(push.measurements(distances)).run()?;
 /// assert_eq!(fit.ending, FitEnding::Converged);
 /// assert!((fit.values[0] - 4.0).abs() < fit.standard_errors[0]);
 /// # Ok::<(), Error>(())

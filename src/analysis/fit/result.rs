@@ -49,7 +49,7 @@ pub struct FitResult {
     /// of one is a parameter that has none.
     pub indistinguishable: Vec<Vec<usize>>,
     /// Why differences of whole runs were used in the place of sensitivities, if they were.
-    pub refusal: Option<Error>,
+    pub sensitivity_error: Option<Error>,
     /// The last error that a trial run has had, if any has failed.
-    pub failure: Option<Error>,
+    pub last_trial_error: Option<Error>,
 }

@@ -21,7 +21,7 @@ impl Parameter {
     }
 
     /// Keeps it from `min` to `max`, which may be infinite. No model is built with another value.
-    pub fn bounded(self, min: f64, max: f64) -> Self {
+    pub fn with_bounds(self, min: f64, max: f64) -> Self {
         Self { bounds: [min, max], ..self }
     }
 

@@ -17,7 +17,7 @@ pub use cable::{LumpedCable, LumpedCableParams};
 pub use connector::{Connector, ConnectorParams};
 pub use hydro::{FloatingBody, FloatingBodyParams, MorisonMember, MorisonMemberParams};
 pub use net::{NetPanel, NetPanelParams, NetSupport};
-pub use sea::{Sea, SeaParams, Spectrum};
+pub use sea::{Sea, SeaParams, WaveSpectrum};
 pub use seabed::Seabed;
 pub use water::{SEA, Water, WaterFlow, WaterMotion, WaterSurface};
 pub use wave_probe::WaveProbe;

@@ -14,7 +14,7 @@ pub use gravity::{CentralGravity, CentralGravityParams};
 pub use ground::{Ground, GroundParams};
 pub(crate) use joint::JointShape;
 pub use joint::{
-    AngleMotor, DistanceJoint, DistanceJointParams, FixedJoint, Gear, GearParams, Joint,
+    AngleMotor, DistanceJoint, DistanceJointParams, FixedJoint, GearJoint, GearJointParams, Joint,
     JointParams, Motor, PrismaticJoint, RevoluteJoint, SphericalJoint, UniversalJoint,
 };
 pub use point_mass::{Body3d, Body3dParams, Mass, MassParams};

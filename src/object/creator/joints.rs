@@ -31,7 +31,8 @@ impl Creator<'_> {
     ///     }
     ///
     ///     fn outputs(&self, at: &Point, out: &mut Outputs) {
-    ///         out.set(self.length.tie, at.get(self.tip).norm() - at.get(self.length.position));
+    ///         let excess = at.get(self.tip).norm() - at.get(self.length.position);
+    ///         out.set(self.length.constraint, excess);
     ///     }
     ///
     ///     fn ode(&self, _: &Point, dx: &mut Derivatives) {
@@ -134,7 +135,7 @@ impl Creator<'_> {
 }
 
 impl Group<'_, '_> {
-    /// Declares a coordinate whose tie this group computes. See [`Creator::coordinate`].
+    /// Declares a coordinate whose constraint this group computes. See [`Creator::coordinate`].
     pub fn coordinate(&mut self, position: &str, rate: &str) -> Result<Coordinate> {
         let name = format!("{position}Tie");
         let creator = &mut *self.creator;
@@ -151,7 +152,7 @@ impl Group<'_, '_> {
         };
         interface.groups[self.index].states.push(entry.position);
         interface.coordinates.push(entry);
-        Ok(Coordinate { position, velocity, tie })
+        Ok(Coordinate { position, velocity, constraint: tie })
     }
 
     /// Declares a brake whose residual this group computes. See [`Creator::brake`].

@@ -39,7 +39,7 @@ fn each_mode_of_a_floating_body_has_its_mass_damping_and_stiffness() -> Result<(
     assert_eq!(modes.len(), 6);
     for ((mode, rate), decay) in modes.iter().zip(1..).zip(decays) {
         assert_close(
-            &[TAU * mode.frequency(), -2.0 * mode.real],
+            &[TAU * mode.frequency_hz(), -2.0 * mode.real],
             &[f64::from(rate), decay],
             1e-7,
             rate,
@@ -211,9 +211,9 @@ fn the_oc3_spar_has_its_published_natural_periods() -> Result<()> {
         .iter()
         .filter(|mode| !mode.largest.ends_with(".Length"))
         .filter(|mode| {
-            mode.frequency() < 0.05 || (mode.frequency() < 0.2 && mode.damping_ratio() > 0.02)
+            mode.frequency_hz() < 0.05 || (mode.frequency_hz() < 0.2 && mode.damping_ratio() > 0.02)
         })
-        .map(Mode::frequency)
+        .map(Mode::frequency_hz)
         .collect();
     assert_eq!(own.len(), 6, "{:?}", &modes[..15]);
     for (found, published) in own.into_iter().zip([0.0080, 0.0080, 0.0324, 0.0342, 0.0343, 0.1210])

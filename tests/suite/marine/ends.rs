@@ -99,7 +99,7 @@ fn the_axial_period_converges_at_second_order() -> Result<()> {
         let modes = Linearization::new(&mut engine, &[], &[])?.modes()?;
         let mut swings = modes.iter().filter(|mode| mode.imag > 0.0);
         let axial = swings.find(|mode| mode.largest.ends_with("load.Pos[2]")).unwrap();
-        Ok::<_, Error>(1.0 / axial.frequency() / exact - 1.0)
+        Ok::<_, Error>(1.0 / axial.frequency_hz() / exact - 1.0)
     };
     let (coarse, fine) = (error("10")?, error("20")?);
     assert!(

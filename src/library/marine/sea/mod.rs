@@ -7,4 +7,4 @@ mod spectrum;
 mod waves;
 
 pub use object::Sea;
-pub use params::{SeaParams, Spectrum};
+pub use params::{SeaParams, WaveSpectrum};

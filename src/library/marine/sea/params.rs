@@ -18,13 +18,13 @@ const MOST_SPREADING: f64 = 1e4;
 /// How the energy of an irregular sea is spread over the frequencies.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Deserialize)]
 #[non_exhaustive]
-pub enum Spectrum {
+pub enum WaveSpectrum {
     /// The JONSWAP spectrum. With a peakedness of 1 it is Pierson and Moskowitz's.
     #[serde(rename = "JONSWAP")]
     Jonswap,
 }
 
-impl AttributeText for Spectrum {
+impl AttributeText for WaveSpectrum {
     fn text(&self) -> String {
         "JONSWAP".to_owned()
     }
@@ -61,7 +61,7 @@ parameters! {
         /// The sliding speed below which that friction fades out, in m/s.
         pub bed_slip_speed: f64 = Seabed::SLIP_SPEED,
         /// The spectrum of irregular waves, which add to the listed ones and follow the run's seed.
-        pub spectrum: Option<Spectrum> = None,
+        pub spectrum: Option<WaveSpectrum> = None,
         /// The spectrum's significant wave height, in m.
         pub significant_wave_height: Option<f64> = None,
         /// The period at the spectrum's peak, in s.
@@ -120,7 +120,7 @@ impl SeaParams {
     /// Adds irregular waves from the JONSWAP spectrum.
     #[must_use]
     pub fn jonswap(mut self, significant_wave_height: f64, peak_period: f64) -> Self {
-        self.spectrum = Some(Spectrum::Jonswap);
+        self.spectrum = Some(WaveSpectrum::Jonswap);
         self.significant_wave_height = Some(significant_wave_height);
         self.peak_period = Some(peak_period);
         self
@@ -180,7 +180,7 @@ impl SeaParams {
 
     pub(super) fn sea_state(&self) -> Result<Option<SeaState>> {
         let plain = Self::new();
-        let Some(Spectrum::Jonswap) = self.spectrum else {
+        let Some(WaveSpectrum::Jonswap) = self.spectrum else {
             let given = [
                 ("SignificantWaveHeight", self.significant_wave_height.is_some()),
                 ("PeakPeriod", self.peak_period.is_some()),

@@ -63,7 +63,7 @@ impl Axis {
     /// Gives the blocks of the force, and those of the residuals by the coordinate.
     #[inline]
     pub fn jacobian(&self, jac: &mut Jacobian) {
-        let Coordinate { position, velocity, tie, .. } = self.coordinate;
+        let Coordinate { position, velocity, constraint: tie, .. } = self.coordinate;
         jac.add_diagonal(tie, position, -1.0);
         jac.add_diagonal(velocity, position, -self.params.stiffness);
         jac.add_diagonal(velocity, velocity, -self.params.damping);

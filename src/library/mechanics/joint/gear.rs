@@ -5,9 +5,9 @@ use crate::library::parameters::{parameters, setters};
 use crate::prelude::*;
 
 parameters! {
-    /// The parameters of a [`Gear`].
+    /// The parameters of a [`GearJoint`].
     #[serde(rename_all = "PascalCase")]
-    pub struct GearParams {
+    pub struct GearJointParams {
         /// How far A moves for each unit of B.
         pub ratio: f64,
         /// A's value where B is 0.
@@ -15,7 +15,7 @@ parameters! {
     }
 }
 
-impl GearParams {
+impl GearJointParams {
     /// A gear in which A is `ratio` times B.
     pub fn new(ratio: f64) -> Self {
         Self::with_defaults(ratio)
@@ -28,7 +28,7 @@ impl GearParams {
 ///
 /// Each input is wired to a joint's `Angle` or `Position`, so it also makes a rack or a screw.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Gear {
+pub struct GearJoint {
     /// `A`
     pub a: Input<f64>,
     /// `B`
@@ -40,10 +40,10 @@ pub struct Gear {
     offset: f64,
 }
 
-impl SimObject for Gear {
-    type Params = GearParams;
+impl SimObject for GearJoint {
+    type Params = GearJointParams;
 
-    fn construct(params: GearParams, creator: &mut Creator) -> Result<Self> {
+    fn construct(params: GearJointParams, creator: &mut Creator) -> Result<Self> {
         let (a, b, mesh) = (
             creator.input("A")?,
             creator.input("B")?,

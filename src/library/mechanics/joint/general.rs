@@ -107,8 +107,9 @@ impl Joint {
         let brake = braked.map(|coordinate| residuals.brake("Brake", coordinate)).transpose()?;
 
         let reactions = creator.group().reads(lock).reads(frame_a).reads(frame_b);
-        let reactions =
-            coordinate.into_iter().fold(reactions, |group, coordinate| group.reads(coordinate.tie));
+        let reactions = coordinate
+            .into_iter()
+            .fold(reactions, |group, coordinate| group.reads(coordinate.constraint));
         let mut reactions = match driver {
             Driver::None => reactions,
             Driver::Angle(angle) => reactions.reads(angle),
@@ -163,7 +164,7 @@ impl Joint {
             creator.set_pattern(lock, frame, Pattern::entries(entries))?;
         }
         let Some(axis) = &self.axis else { return Ok(()) };
-        let Coordinate { position, velocity, tie, .. } = axis.coordinate;
+        let Coordinate { position, velocity, constraint: tie, .. } = axis.coordinate;
         creator.set_pattern(lock, position, Pattern::zero())?;
         for frame in [self.frame_a, self.frame_b] {
             let first = if self.shape == Shape::Prismatic { 0 } else { ATTITUDE };

@@ -14,7 +14,7 @@ mod shape;
 mod stops;
 
 pub use distance::{DistanceJoint, DistanceJointParams};
-pub use gear::{Gear, GearParams};
+pub use gear::{GearJoint, GearJointParams};
 pub use general::Joint;
 pub use kinds::{
     AngleMotor, FixedJoint, Motor, PrismaticJoint, RevoluteJoint, SphericalJoint, UniversalJoint,

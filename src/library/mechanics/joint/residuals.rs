@@ -56,7 +56,7 @@ impl Joint {
                 }
                 _ => twist_beyond(&self.relative(&pose), position),
             };
-            out.set(axis.coordinate.tie, excess);
+            out.set(axis.coordinate.constraint, excess);
             if let Some(stops) = &axis.stops {
                 out.set(stops.brake.constraint, position - at.get(stops.brake.position));
             }
@@ -89,9 +89,9 @@ impl Joint {
                     &by_attitude.rows(0, self.translations),
                 );
                 if let Some(axis) = &self.axis {
-                    jac.add_at(axis.coordinate.tie, frames[side], (0, 0), &by_pos.row(2));
+                    jac.add_at(axis.coordinate.constraint, frames[side], (0, 0), &by_pos.row(2));
                     jac.add_at(
-                        axis.coordinate.tie,
+                        axis.coordinate.constraint,
                         frames[side],
                         (0, ATTITUDE),
                         &by_attitude.row(2),
@@ -119,7 +119,7 @@ impl Joint {
                     let block = 4.0
                         * by_turn
                         * quaternion_rate_matrix(&pose.bodies[side].quater).transpose();
-                    jac.add_at(axis.coordinate.tie, frames[side], (0, ATTITUDE), &block);
+                    jac.add_at(axis.coordinate.constraint, frames[side], (0, ATTITUDE), &block);
                 }
             }
             if let Driver::Angle(angle) = self.driver {
@@ -204,7 +204,7 @@ impl Joint {
             }
         }
         if let Some(axis) = &self.axis {
-            along.set(axis.coordinate.tie, along_axis);
+            along.set(axis.coordinate.constraint, along_axis);
         }
     }
 
@@ -271,7 +271,7 @@ impl Joint {
             Vec3::from_fn(|index, _| multipliers.get(index).copied().unwrap_or(0.0))
         };
         let (of_translations, of_rotations) = at.get(self.lock).split_at(self.translations);
-        let along_axis = self.axis.as_ref().map_or(0.0, |axis| at.get(axis.coordinate.tie));
+        let along_axis = self.axis.as_ref().map_or(0.0, |axis| at.get(axis.coordinate.constraint));
         let [force, torque] =
             if self.shape == Shape::Prismatic { [along_axis, 0.0] } else { [0.0, along_axis] };
         out.set(

@@ -51,7 +51,7 @@ impl Piece {
     pub fn append(&mut self, scalar: usize, segments: &[TraceSegment]) {
         let list = &mut self.segments[scalar];
         for segment in segments {
-            if !list.back_mut().is_some_and(|last| last.absorb(segment)) {
+            if !list.back_mut().is_some_and(|last| last.try_merge(segment)) {
                 list.push_back(*segment);
             }
         }
@@ -88,7 +88,7 @@ impl Piece {
                     longest = longest.min(distance);
                     break;
                 }
-                if segment.bend() > tolerance(segment.value(segment.start())) {
+                if segment.deviation_from_line() > tolerance(segment.value(segment.start())) {
                     longest = longest.min(
                         distance.max(first_part.min(LENGTHS * (segment.end() - segment.start()))),
                     );
