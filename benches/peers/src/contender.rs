@@ -45,6 +45,11 @@ impl Solver {
                 &["radau5", "radau9", "rodas", "esdirk", "bdf", "hht", "dopri5", "rkf45", "auto"]
             }
             (Self::Ours, Net) => &["radau5", "radau9", "rodas", "esdirk", "bdf", "hht", "auto"],
+            (
+                Self::Ours,
+                Pollu | Clusters | Ringmod | Fall10 | Fall100 | Swing10 | Swing100 | Mooring20
+                | Mooring80 | Panels,
+            ) => &["auto"],
             (Self::NoHooks, StiffChain | Net) => &["radau5", "radau9", "rodas", "esdirk", "bdf"],
             (Self::Ours | Self::Chrono, Links10 | Links100 | Links1000) => {
                 &["hht-automatic", "hht-every-step"]

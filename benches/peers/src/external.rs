@@ -119,14 +119,15 @@ impl External {
         let texts = |numbers: &[f64]| numbers.iter().map(|number| format!("{number:e}")).collect();
         if let Some(links) = workload.links() {
             let numbers: Vec<_> = texts(&[end_time, LINK_STEP, relative, absolute, cap]);
-            command.args([&format!("{DRIVERS}/chrono_links.py"), &links.to_string(), method]);
+            command.args([&format!("{DRIVERS}/chrono_links.py"), &links.count.to_string(), method]);
             return converse(command.args(numbers), "");
         }
         // The driver keeps a chain's displacement and velocity side by side. It starts at zero.
         let is_chain = matches!(workload, Workload::SoftChain | Workload::StiffChain);
         command.args([&workload.to_string(), method]);
         command.args(texts(&[end_time, relative, absolute, cap, repeat_for]));
-        let mut ending = converse(&mut command, &texts(&workload.equations().start()).join(" "))?;
+        let start = workload.equations().context("CVODE needs flat equations")?.start();
+        let mut ending = converse(&mut command, &texts(&start).join(" "))?;
         if let (Ending::Reached(Solution { state, .. }), true) = (&mut ending, is_chain) {
             *state = (0..2).flat_map(|first| state[first..].iter().step_by(2)).copied().collect();
         }

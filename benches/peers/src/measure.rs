@@ -134,7 +134,7 @@ impl Measurement {
 
 impl Trials<'_> {
     fn tolerances(&self) -> Vec<f64> {
-        if self.workload.links().is_some() {
+        if self.workload.has_fixed_step() {
             return vec![10.0, 1.0, 1e-1, 1e-2, 1e-4, 1e-6];
         }
         let per_decade = self.options.tolerances_per_decade(self.workload);

@@ -1,9 +1,9 @@
-//! The end states that errors are measured against. None comes from simobject.
+//! The results that errors are measured against. Only a mooring line's comes from simobject.
 
 use std::time::Duration;
 
 use anyhow::{Result, bail, ensure};
-use flat::equations::{Hires, PlanarLinks, Plei, Rober, Vdpol};
+use flat::equations::{Hires, Panels, Plei, Pollu, Ringmod, Rober, Vdpol};
 use flat::{Ending, Request};
 
 use crate::contender::{Contender, Solver};
@@ -11,54 +11,66 @@ use crate::runner::Runner;
 use crate::store;
 use crate::workload::Workload;
 
-/// The reference is trusted if one at ten times its tolerance is this near: a tenth of the
-/// tightest error that is compared.
-const AGREEMENT: f64 = 1e-7;
-
 pub fn reference(workload: Workload, runner: &Runner) -> Result<Vec<f64>> {
     let (solver, method) = match workload {
         Workload::Rober => return Ok(Rober::REFERENCE.to_vec()),
         Workload::Hires => return Ok(Hires::REFERENCE.to_vec()),
         Workload::Vdpol => return Ok(Vdpol::REFERENCE.to_vec()),
         Workload::Plei => return Ok(Plei::REFERENCE.to_vec()),
+        Workload::Pollu => return Ok(Pollu::REFERENCE.to_vec()),
+        Workload::Ringmod => return Ok(Ringmod::REFERENCE.to_vec()),
+        Workload::Clusters => (Solver::Diffsol, "bdf"),
         Workload::Brusselator if runner.has(Solver::Cvode) => (Solver::Cvode, "bdf-klu"),
         Workload::Brusselator => (Solver::Diffsol, "bdf-faer"),
+        // The engines' beds differ a little, so each is judged by its own converged solution.
+        Workload::Mooring20 | Workload::Mooring80 => (Solver::Ours, "dopri5"),
         // On stiff springs an explicit method's steps are so short that it is all but exact, while
         // BDF crawls at tolerances near the rounding error of the forces.
         _ => (Solver::Diffsol, "tsit45-faer"),
     };
-    let tolerance = match workload {
-        Workload::Net => 1e-10,
-        Workload::StiffChain => 1e-11,
-        _ => 1e-12,
+    // The agreement is a tenth of the tightest error that is compared.
+    let (tolerance, agreement) = match workload {
+        Workload::Mooring20 | Workload::Mooring80 => (1e-9, 1e-6),
+        Workload::Net => (1e-10, 1e-7),
+        Workload::StiffChain => (1e-11, 1e-7),
+        Workload::Clusters | Workload::Panels => (1e-13, 1e-9),
+        _ => (1e-12, 1e-7),
     };
-    let peer = Contender { solver, method };
-    let tight = end_state(workload, peer, tolerance, runner)?;
-    let doubt = workload.error(&end_state(workload, peer, 10.0 * tolerance, runner)?, &tight);
-    ensure!(doubt < AGREEMENT, "the reference of {workload} is uncertain by {doubt:.1e}");
+    let who = Contender { solver, method };
+    converged(workload, who, [tolerance, 10.0 * tolerance], agreement, runner)
+}
+
+/// The result at the first tolerance, which is trusted if that at the second is near enough.
+pub fn converged(
+    workload: Workload,
+    who: Contender,
+    [tight, loose]: [f64; 2],
+    agreement: f64,
+    runner: &Runner,
+) -> Result<Vec<f64>> {
+    let tight = result(workload, who, tight, runner)?;
+    let doubt = workload.error(&result(workload, who, loose, runner)?, &tight);
+    ensure!(doubt < agreement, "the reference of {workload} is uncertain by {doubt:.1e}");
     Ok(tight)
 }
 
-fn end_state(
-    workload: Workload,
-    peer: Contender,
-    tolerance: f64,
-    runner: &Runner,
-) -> Result<Vec<f64>> {
+fn result(workload: Workload, who: Contender, tolerance: f64, runner: &Runner) -> Result<Vec<f64>> {
     let name = format!("reference-{workload}-{:e}-{tolerance:.0e}", workload.end_time());
     if let Some(state) = store::load(&name) {
         return Ok(state);
     }
-    eprintln!("{workload}: computing a reference with {peer} at {tolerance:.0e}");
+    eprintln!("{workload}: computing a reference with {who} at {tolerance:.0e}");
     let request =
         Request { relative: tolerance, ..workload.request(tolerance, Duration::from_secs(3600)) };
-    let mut state = match runner.run(workload, peer, request)? {
+    let state = match runner.run(workload, who, request)? {
         Ending::Reached(solution) => solution.state,
-        other => bail!("{peer} gave no reference for {workload}: {other:?}"),
+        other => bail!("{who} gave no reference for {workload}: {other:?}"),
     };
-    if let Some(links) = workload.links() {
-        state = PlanarLinks { links }.displacements(&state);
-    }
+    let state = match workload.links() {
+        Some(links) => links.displacements(&state),
+        None if workload == Workload::Panels => Panels::observed(&state),
+        None => state,
+    };
     store::save(&name, &state)?;
     Ok(state)
 }

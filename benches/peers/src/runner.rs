@@ -61,7 +61,7 @@ impl Runner {
             (_, Some(Ok(external))) => external.solve(workload, method, request, REPEAT_FOR),
             (_, Some(Err(missing))) => Ok(Ending::Failed(missing.to_string())),
             (Solver::Diffsol, _) => {
-                let equations = workload.equations();
+                let equations = workload.equations().context("diffsol needs flat equations")?;
                 repeated(|| Ok(with_diffsol::solve(&*equations, method, request)))
             }
             (Solver::OdeSolvers, _) => {

@@ -215,11 +215,11 @@ pub fn solve(equations: &dyn FlatEquations, method: &str, request: Request) -> E
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::equations::PlanarLinks;
+    use crate::equations::Links;
 
     #[test]
     fn two_links_reach_their_known_position() {
-        let (links, cap) = (PlanarLinks { links: 2 }, std::time::Duration::MAX);
+        let (links, cap) = (Links { count: 2, is_spatial: false }, std::time::Duration::MAX);
         let request = Request { end_time: 1.0, relative: 1e-12, absolute: 1e-12, cap };
         let Ending::Reached(solution) = solve(&links, "tsit45", request) else { panic!() };
         let moved = links.displacements(&solution.state);

@@ -1,17 +1,24 @@
-//! Stock rigid links on spherical joints, which lie along x and start to fall.
+//! Stock rigid links on spherical joints, which lie in a level plane and start to fall.
 
 use flat::Request;
+use flat::equations::{Equations, Links};
 use simobject::library::{JointParams, Rigid, RigidParams, SphericalJoint};
 use simobject::nalgebra::Vector3;
 use simobject::prelude::*;
 use simobject::stepper::{Hht, JacobianUpdate, Stepper, named};
 
-pub fn model(count: usize) -> Result<Model> {
+pub fn model(links: Links) -> Result<Model> {
     let (mut model, half) = (Model::new(), Vector3::new(0.5, 0.0, 0.0));
-    for index in 0..count {
+    let [axial, across] = Links::INERTIA;
+    for (index, centre) in links.centres(&links.start()).into_iter().enumerate() {
         let (link, joint) = (format!("link{index}"), format!("joint{index}"));
-        model.add::<Rigid>(&link, RigidParams::new(1.0, [0.01, 1.0 / 12.0, 1.0 / 12.0]))?;
-        model.set_initial(&format!("{link}.Pos"), &[index as f64 + 0.5, 0.0, 0.0])?;
+        model.add::<Rigid>(&link, RigidParams::new(1.0, [axial, across, across]))?;
+        model.set_initial(&format!("{link}.Pos"), centre.as_slice())?;
+        if links.is_spatial {
+            let (sin, cos) = (0.5 * links.heading(index)).sin_cos();
+            model.set_initial(&format!("{link}.Quater"), &[cos, 0.0, 0.0, sin])?;
+            model.set_initial(&format!("{link}.AngVel"), &[links.spin(), 0.0, 0.0])?;
+        }
         let on_previous = if index == 0 { Vector3::zeros() } else { half };
         model.add::<SphericalJoint>(&joint, JointParams::new(on_previous, -half))?;
         model.connect(&format!("{link}.Frame"), &format!("{joint}.FrameB"))?;
@@ -33,11 +40,11 @@ pub fn stepper(method: &str, request: Request) -> Result<Box<dyn Stepper>> {
     Ok(hht.with_newton_tolerances(request.relative, request.absolute, request.absolute)?.into())
 }
 
-pub fn displacements(engine: &Engine, count: usize) -> Result<Vec<f64>> {
+pub fn displacements(engine: &Engine, links: Links) -> Result<Vec<f64>> {
     let mut moved = Vec::new();
-    for index in 0..count {
+    for (index, first) in links.centres(&links.start()).into_iter().enumerate() {
         let centre = engine.read(format!("link{index}.Pos").as_str())?;
-        moved.extend([centre[0] - (index as f64 + 0.5), centre[1], centre[2]]);
+        moved.extend(centre.iter().zip(&first).map(|(now, first)| now - first));
     }
     Ok(moved)
 }

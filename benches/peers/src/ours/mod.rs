@@ -1,13 +1,16 @@
 //! The workloads as simobject models, through the public API alone.
 
 mod chain;
+mod hookless;
 mod links;
+mod mooring;
+mod panels;
 mod single;
 pub mod springs;
 
 use std::time::Instant;
 
-use flat::equations::{Chain, Hires, Net, Plei, Rober, Vdpol};
+use flat::equations::{Chain, Clusters, Hires, Net, Plei, Pollu, Ringmod, Rober, Vdpol};
 use flat::{Ending, Request, STEPS_BETWEEN_CLOCK_READS, Solution};
 use simobject::model::JacobianPolicy;
 use simobject::prelude::*;
@@ -15,7 +18,7 @@ use simobject::stepper::Stats;
 
 pub use single::with_pattern;
 
-use crate::workload::{BRUSSELATOR, LINK_STEP, NET_SIDE, Workload};
+use crate::workload::{BRUSSELATOR, FORCE_INTERVAL, LINK_STEP, NET_SIDE, Workload};
 
 fn model(workload: Workload) -> Result<Model> {
     match workload {
@@ -23,20 +26,26 @@ fn model(workload: Workload) -> Result<Model> {
         Workload::Hires => single::dense(Hires),
         Workload::Vdpol => single::dense(Vdpol),
         Workload::Plei => single::dense(Plei),
+        Workload::Pollu => hookless::model::<_, false>(Pollu),
+        Workload::Clusters => hookless::model::<_, false>(Clusters::default()),
+        Workload::Ringmod => hookless::model::<_, true>(Ringmod),
         Workload::Brusselator => single::with_pattern(BRUSSELATOR),
         Workload::SoftChain => chain::model(Chain::SOFT),
         Workload::StiffChain => chain::model(Chain::STIFF),
         Workload::Net => springs::net(&Net::new(NET_SIDE)),
-        Workload::Links10 | Workload::Links100 | Workload::Links1000 => {
-            links::model(workload.links().unwrap_or_default())
-        }
+        Workload::Panels => panels::model(),
+        _ => match workload.links() {
+            Some(links) => links::model(links),
+            None => mooring::model(workload.segments().unwrap_or_default()),
+        },
     }
 }
 
 /// In the order of the flattened equations.
 fn state(workload: Workload, engine: &Engine) -> Result<Vec<f64>> {
     match (workload, workload.links()) {
-        (_, Some(count)) => links::displacements(engine, count),
+        (_, Some(links)) => links::displacements(engine, links),
+        (Workload::Panels, _) => panels::state(engine),
         (Workload::SoftChain, _) => chain::state(engine, Chain::SOFT),
         (Workload::StiffChain, _) => chain::state(engine, Chain::STIFF),
         (Workload::Net, _) => springs::state(engine, NET_SIDE * NET_SIDE),
@@ -54,11 +63,17 @@ pub fn solve(
     let clock = Instant::now();
     let policy = if has_hooks { JacobianPolicy::Hybrid } else { JacobianPolicy::Numeric };
     let builder = Engine::builder(model(workload)?).jacobian_policy(policy);
-    let builder = match workload.links() {
-        Some(_) => builder.stepper(links::stepper(method, request)?).step(LINK_STEP),
-        None => builder.method(method).tolerances(request.relative, request.absolute),
+    let builder = if workload.has_fixed_step() {
+        builder.stepper(links::stepper(method, request)?).step(LINK_STEP)
+    } else {
+        builder.method(method).tolerances(request.relative, request.absolute)
     };
     let mut engine = builder.build()?;
+    let history = workload.segments().map(|_| {
+        engine
+            .observe(OutputTimes::every(FORCE_INTERVAL), Recording::new().columns([mooring::FORCE]))
+    });
+    let history = history.transpose()?;
     let budget = Budget::new().steps(STEPS_BETWEEN_CLOCK_READS);
     loop {
         match engine.advance_within(request.end_time, budget) {
@@ -69,6 +84,9 @@ pub fn solve(
         }
     }
     let (seconds, stats) = (clock.elapsed().as_secs_f64(), engine.stats());
-    let solution = Solution { seconds, steps: stats.steps, state: state(workload, &engine)? };
-    Ok((Ending::Reached(solution), stats))
+    let state = match history {
+        Some(id) => engine.observer(id)?.samples(mooring::FORCE)?.flatten().copied().collect(),
+        None => state(workload, &engine)?,
+    };
+    Ok((Ending::Reached(Solution { seconds, steps: stats.steps, state }), stats))
 }

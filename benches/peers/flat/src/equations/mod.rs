@@ -2,15 +2,19 @@
 
 mod brusselator;
 mod chain;
+mod clusters;
 mod links;
 mod net;
+mod panels;
 mod test_set;
 
 pub use brusselator::Brusselator;
 pub use chain::Chain;
-pub use links::PlanarLinks;
+pub use clusters::Clusters;
+pub use links::Links;
 pub use net::Net;
-pub use test_set::{Hires, Plei, Rober, Vdpol};
+pub use panels::Panels;
+pub use test_set::{Hires, Plei, Pollu, Ringmod, Rober, Vdpol};
 
 pub const GRAVITY: f64 = 9.81;
 
@@ -22,7 +26,7 @@ pub trait Equations {
     fn rate(&self, t: f64, y: &[f64], dy: &mut [f64]);
 
     /// Gives (row, column, value), at the same places in the same order every time. Repeats add
-    /// up. Equations that only explicit methods solve give nothing.
+    /// up. Equations that no solver asks for one give nothing.
     fn jacobian(&self, _y: &[f64], _add: impl FnMut(usize, usize, f64))
     where
         Self: Sized,
@@ -90,5 +94,6 @@ mod tests {
         assert_jacobian_matches_differences(Brusselator { side: 4 });
         assert_jacobian_matches_differences(Chain { masses: 4, ..Chain::STIFF });
         assert_jacobian_matches_differences(Net::new(3));
+        assert_jacobian_matches_differences(Clusters::default());
     }
 }

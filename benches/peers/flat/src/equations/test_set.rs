@@ -1,6 +1,8 @@
 //! Problems and reference solutions from F. Mazzia and C. Magherini, Test Set for Initial Value
 //! Problem Solvers, release 2.4, Report 4/2008, Department of Mathematics, University of Bari.
 
+use std::f64::consts::PI;
+
 use super::Equations;
 
 /// Robertson's reaction kinetics (section II.10).
@@ -158,5 +160,111 @@ impl Equations for Plei {
         }
         dy[..14].copy_from_slice(&y[14..]);
         dy[14..].copy_from_slice(&pull);
+    }
+}
+
+/// The chemistry of an air pollution model, with 20 species and 25 reactions (section II.2).
+pub struct Pollu;
+
+impl Pollu {
+    pub const END_TIME: f64 = 60.0;
+    #[rustfmt::skip]
+    pub const REFERENCE: [f64; 20] = [
+        0.5646255480022769e-1, 0.1342484130422339, 0.4139734331099427e-8, 0.5523140207484359e-2,
+        0.2018977262302196e-6, 0.1464541863493966e-6, 0.7784249118997964e-1, 0.3245075353396018,
+        0.7494013383880406e-2, 0.1622293157301561e-7, 0.1135863833257075e-7, 0.2230505975721359e-2,
+        0.208716288279863e-3, 0.1396921016840158e-4, 0.8964884856898295e-2, 0.4352846369330103e-17,
+        0.6899219696263405e-2, 0.1007803037365946e-3, 0.1772146513969984e-5, 0.5682943292316392e-4,
+    ];
+}
+
+impl Equations for Pollu {
+    fn start(&self) -> Vec<f64> {
+        let mut y = vec![0.0; 20];
+        (y[1], y[3], y[6], y[7], y[8], y[16]) = (0.2, 0.04, 0.1, 0.3, 0.01, 0.007);
+        y
+    }
+
+    #[inline]
+    fn rate(&self, _: f64, y: &[f64], dy: &mut [f64]) {
+        let y = &y[..20];
+        #[rustfmt::skip]
+        let r = [
+            0.35 * y[0], 26.6 * y[1] * y[3], 1.23e4 * y[4] * y[1], 8.6e-4 * y[6], 8.2e-4 * y[6],
+            1.5e4 * y[6] * y[5], 1.3e-4 * y[8], 2.4e4 * y[8] * y[5], 1.65e4 * y[10] * y[1],
+            9e3 * y[10] * y[0], 0.022 * y[12], 1.2e4 * y[9] * y[1], 1.88 * y[13],
+            1.63e4 * y[0] * y[5], 4.8e6 * y[2], 3.5e-4 * y[3], 0.0175 * y[3], 1e8 * y[15],
+            4.44e11 * y[15], 1240.0 * y[16] * y[5], 2.1 * y[18], 5.78 * y[18],
+            0.0474 * y[0] * y[3], 1780.0 * y[18] * y[0], 3.12 * y[19],
+        ];
+        dy.copy_from_slice(&[
+            r[1] + r[2] + r[8] + r[10] + r[11] + r[21] + r[24]
+                - (r[0] + r[9] + r[13] + r[22] + r[23]),
+            r[0] + r[20] - (r[1] + r[2] + r[8] + r[11]),
+            r[0] + r[16] + r[18] + r[21] - r[14],
+            r[14] - (r[1] + r[15] + r[16] + r[22]),
+            2.0 * r[3] + r[5] + r[6] + r[12] + r[19] - r[2],
+            r[2] + 2.0 * r[17] - (r[5] + r[7] + r[13] + r[19]),
+            r[12] - (r[3] + r[4] + r[5]),
+            r[3] + r[4] + r[5] + r[6],
+            -r[6] - r[7],
+            r[6] + r[8] - r[11],
+            r[7] + r[10] - (r[8] + r[9]),
+            r[8],
+            r[9] - r[10],
+            r[11] - r[12],
+            r[13],
+            r[15] - (r[17] + r[18]),
+            -r[19],
+            r[19],
+            r[22] + r[24] - (r[20] + r[21] + r[23]),
+            r[23] - r[24],
+        ]);
+    }
+}
+
+/// A ring modulator, whose circuit rings at a high frequency (section II.3).
+pub struct Ringmod;
+
+impl Ringmod {
+    pub const END_TIME: f64 = 1e-3;
+    #[rustfmt::skip]
+    pub const REFERENCE: [f64; 15] = [
+        -0.2339057358486745e-1, -0.7367485485540825e-2, 0.2582956709291169, -0.406446572128345,
+        -0.4039455665149794, 0.2607966765422943, 0.1106761861269975, 0.2939904342435596e-6,
+        -0.2840029933642329e-7, 0.7267198267264553e-3, 0.792948719696084e-3, -0.7255283495698965e-3,
+        -0.7941401968526521e-3, 0.7088495416976114e-4, 0.239005907523657e-4,
+    ];
+}
+
+impl Equations for Ringmod {
+    fn start(&self) -> Vec<f64> {
+        vec![0.0; 15]
+    }
+
+    #[inline]
+    fn rate(&self, t: f64, y: &[f64], dy: &mut [f64]) {
+        let y = &y[..15];
+        let (signal, carrier) = (0.5 * (2e3 * PI * t).sin(), 2.0 * (2e4 * PI * t).sin());
+        let diode = |voltage: f64| 40.67286402e-9 * ((17.7493332 * voltage).exp() - 1.0);
+        let (q1, q2) = (diode(y[2] - y[4] - y[6] - carrier), diode(y[5] - y[3] - y[6] - carrier));
+        let (q3, q4) = (diode(y[3] + y[4] + y[6] + carrier), diode(y[6] - y[2] - y[5] + carrier));
+        dy.copy_from_slice(&[
+            (y[7] - 0.5 * y[9] + 0.5 * y[10] + y[13] - y[0] / 25e3) / 1.6e-8,
+            (y[8] - 0.5 * y[11] + 0.5 * y[12] + y[14] - y[1] / 25e3) / 1.6e-8,
+            (y[9] - q1 + q4) / 2e-12,
+            (q2 - q3 - y[10]) / 2e-12,
+            (y[11] + q1 - q3) / 2e-12,
+            (q4 - q2 - y[12]) / 2e-12,
+            (q1 + q2 - q3 - q4 - y[6] / 50.0) / 1e-8,
+            -y[0] / 4.45,
+            -y[1] / 4.45,
+            (0.5 * y[0] - y[2] - 17.3 * y[9]) / 5e-4,
+            (y[3] - 0.5 * y[0] - 17.3 * y[10]) / 5e-4,
+            (0.5 * y[1] - y[4] - 17.3 * y[11]) / 5e-4,
+            (y[5] - 0.5 * y[1] - 17.3 * y[12]) / 5e-4,
+            (signal - y[0] - 86.3 * y[13]) / 2e-3,
+            (-y[1] - 636.3 * y[14]) / 2e-3,
+        ]);
     }
 }
