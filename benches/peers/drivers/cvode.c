@@ -172,6 +172,9 @@ static double solve(const Equations *equations, Request request, const double *s
     SUNNonlinearSolver fixed_point = NULL;
     if (is_adams) {
         check(CVodeSetNonlinearSolver(cvode, fixed_point = SUNNonlinSol_FixedPoint(y, 0, context)));
+    } else if (!strcmp(request.method, "bdf-differences")) {
+        matrix = SUNDenseMatrix(equations->size, equations->size, context);
+        check(CVodeSetLinearSolver(cvode, linear = SUNLinSol_Dense(y, matrix, context), matrix));
     } else {
         linear = linear_solver(&system, request.method, y, &matrix, context);
         check(CVodeSetLinearSolver(cvode, linear, matrix));

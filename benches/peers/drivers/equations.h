@@ -90,6 +90,79 @@ RATE(plei) {
     }
 }
 
+RATE(pollu) {
+    double r[] = {
+        0.35 * y[0], 26.6 * y[1] * y[3], 1.23e4 * y[4] * y[1], 8.6e-4 * y[6], 8.2e-4 * y[6],
+        1.5e4 * y[6] * y[5], 1.3e-4 * y[8], 2.4e4 * y[8] * y[5], 1.65e4 * y[10] * y[1],
+        9e3 * y[10] * y[0], 0.022 * y[12], 1.2e4 * y[9] * y[1], 1.88 * y[13],
+        1.63e4 * y[0] * y[5], 4.8e6 * y[2], 3.5e-4 * y[3], 0.0175 * y[3], 1e8 * y[15],
+        4.44e11 * y[15], 1240.0 * y[16] * y[5], 2.1 * y[18], 5.78 * y[18],
+        0.0474 * y[0] * y[3], 1780.0 * y[18] * y[0], 3.12 * y[19],
+    };
+    dy[0] = r[1] + r[2] + r[8] + r[10] + r[11] + r[21] + r[24] -
+            (r[0] + r[9] + r[13] + r[22] + r[23]);
+    dy[1] = r[0] + r[20] - (r[1] + r[2] + r[8] + r[11]);
+    dy[2] = r[0] + r[16] + r[18] + r[21] - r[14];
+    dy[3] = r[14] - (r[1] + r[15] + r[16] + r[22]);
+    dy[4] = 2.0 * r[3] + r[5] + r[6] + r[12] + r[19] - r[2];
+    dy[5] = r[2] + 2.0 * r[17] - (r[5] + r[7] + r[13] + r[19]);
+    dy[6] = r[12] - (r[3] + r[4] + r[5]), dy[7] = r[3] + r[4] + r[5] + r[6];
+    dy[8] = -r[6] - r[7], dy[9] = r[6] + r[8] - r[11], dy[10] = r[7] + r[10] - (r[8] + r[9]);
+    dy[11] = r[8], dy[12] = r[9] - r[10], dy[13] = r[11] - r[12], dy[14] = r[13];
+    dy[15] = r[15] - (r[17] + r[18]), dy[16] = -r[19], dy[17] = r[19];
+    dy[18] = r[22] + r[24] - (r[20] + r[21] + r[23]), dy[19] = r[23] - r[24];
+}
+
+enum { SPECIES = 60, REACTIONS = 3 * (SPECIES - 1) };
+
+static struct Reaction {
+    int a, b, whole;
+    double joining, splitting;
+} reactions[REACTIONS];
+
+static double spread(int index, double prime) { return fmod(index * sqrt(prime), 1.0); }
+
+static double balanced(int size) { return pow(10.0, -1.0 - 3.0 * spread(size, 5.0)); }
+
+__attribute__((constructor)) static void list_reactions(void) {
+    for (int number = 1; number <= REACTIONS; number++) {
+        int size = 2 + (number - 1) / 3, part = 1 + (int)(spread(number, 2.0) * (size / 2));
+        double joining = pow(10.0, 10.0 * spread(number, 3.0) - 2.0);
+        double splitting = joining * balanced(part) * balanced(size - part) / balanced(size);
+        reactions[number - 1] =
+            (struct Reaction){part - 1, size - part - 1, size - 1, joining, splitting};
+    }
+}
+
+RATE(clusters) {
+    for (int k = 0; k < SPECIES; k++) dy[k] = 0.0;
+    for (const struct Reaction *r = reactions; r < reactions + REACTIONS; r++) {
+        double net = r->joining * y[r->a] * y[r->b] - r->splitting * y[r->whole];
+        dy[r->a] -= net, dy[r->b] -= net, dy[r->whole] += net;
+    }
+}
+
+static inline double diode(double voltage) {
+    return 40.67286402e-9 * (exp(17.7493332 * voltage) - 1.0);
+}
+
+RATE(ringmod) {
+    double signal = 0.5 * sin(2e3 * M_PI * t), carrier = 2.0 * sin(2e4 * M_PI * t);
+    double q1 = diode(y[2] - y[4] - y[6] - carrier), q2 = diode(y[5] - y[3] - y[6] - carrier);
+    double q3 = diode(y[3] + y[4] + y[6] + carrier), q4 = diode(y[6] - y[2] - y[5] + carrier);
+    dy[0] = (y[7] - 0.5 * y[9] + 0.5 * y[10] + y[13] - y[0] / 25e3) / 1.6e-8;
+    dy[1] = (y[8] - 0.5 * y[11] + 0.5 * y[12] + y[14] - y[1] / 25e3) / 1.6e-8;
+    dy[2] = (y[9] - q1 + q4) / 2e-12, dy[3] = (q2 - q3 - y[10]) / 2e-12;
+    dy[4] = (y[11] + q1 - q3) / 2e-12, dy[5] = (q4 - q2 - y[12]) / 2e-12;
+    dy[6] = (q1 + q2 - q3 - q4 - y[6] / 50.0) / 1e-8;
+    dy[7] = -y[0] / 4.45, dy[8] = -y[1] / 4.45;
+    dy[9] = (0.5 * y[0] - y[2] - 17.3 * y[9]) / 5e-4;
+    dy[10] = (y[3] - 0.5 * y[0] - 17.3 * y[10]) / 5e-4;
+    dy[11] = (0.5 * y[1] - y[4] - 17.3 * y[11]) / 5e-4;
+    dy[12] = (y[5] - 0.5 * y[1] - 17.3 * y[12]) / 5e-4;
+    dy[13] = (signal - y[0] - 86.3 * y[13]) / 2e-3, dy[14] = (-y[1] - 636.3 * y[14]) / 2e-3;
+}
+
 enum { GRID = 32 };
 static const double DIFFUSION = 10.0 * GRID * GRID;
 
@@ -239,6 +312,9 @@ static const Equations WORKLOADS[] = {
     {"hires", 8, hires_rate, hires_jacobian},
     {"vdpol", 2, vdpol_rate, vdpol_jacobian},
     {"plei", 28, plei_rate, NULL},
+    {"pollu", 20, pollu_rate, NULL},
+    {"clusters", SPECIES, clusters_rate, NULL},
+    {"ringmod", 15, ringmod_rate, NULL},
     {"brusselator", 2 * GRID * GRID, brusselator_rate, brusselator_jacobian},
     {"soft-chain", 2 * MASSES, soft_chain_rate, soft_chain_jacobian},
     {"stiff-chain", 2 * MASSES, stiff_chain_rate, stiff_chain_jacobian},
