@@ -9,7 +9,7 @@ use crate::workload::{Goal, Workload};
 
 /// Times simobject against other solvers at equal achieved error, and prints Markdown.
 ///
-/// CVODE and Chrono are taken from the conda environment in PEERS_PREFIX or CONDA_PREFIX.
+/// The peers that are not crates come from the conda environment in PEERS_PREFIX or CONDA_PREFIX.
 #[derive(Parser)]
 #[command(args_conflicts_with_subcommands = true)]
 pub struct Arguments {

@@ -16,6 +16,9 @@ pub enum Solver {
     OdeSolvers,
     Cvode,
     Chrono,
+    Mujoco,
+    Moordyn,
+    Basilisk,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -66,12 +69,24 @@ impl Solver {
             (Self::Cvode, Brusselator | Net) => &["bdf-klu"],
             (Self::Cvode, SoftChain) => &["adams", "bdf-klu", "bdf-band"],
             (Self::Cvode, StiffChain) => &["bdf-klu", "bdf-band"],
+            (Self::Cvode, Pollu | Clusters | Ringmod) => &["bdf-differences"],
+            (Self::Mujoco, Fall10 | Fall100) => &["rk4-balls", "rk4-hinges"],
+            (Self::Mujoco, Swing10 | Swing100) => &["rk4-hinges", "rk4-balls"],
+            (Self::Moordyn, Mooring20 | Mooring80) => &["euler", "rk2"],
+            (Self::Basilisk, Panels) => &["rkf78", "rkf45", "rk4"],
             _ => &[],
         }
     }
 
     pub fn contenders(self, workload: Workload) -> impl Iterator<Item = Contender> {
         self.methods(workload).iter().map(move |method| Contender { solver: self, method })
+    }
+}
+
+impl Contender {
+    /// Whether its sweep is over a fixed step, which then stands for the tolerance.
+    pub fn sweeps_step(self) -> bool {
+        matches!(self.solver, Solver::Mujoco | Solver::Moordyn) || self.method == "rk4"
     }
 }
 

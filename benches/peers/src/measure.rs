@@ -13,11 +13,11 @@ use serde::{Deserialize, Serialize};
 use crate::arguments::Compare;
 use crate::contender::{Contender, Solver};
 use crate::curve::{Curve, Run, fastest};
-use crate::reference::reference;
+use crate::reference::{of_moordyn, reference};
 use crate::runner::Runner;
 use crate::statistics::least;
 use crate::store;
-use crate::workload::{Goal, Workload};
+use crate::workload::{FORCE_INTERVAL, Goal, Workload};
 
 /// A run is given up at this many times what its rivals' best needs for the tightest goal.
 const HOPELESS: f64 = 2.5;
@@ -29,6 +29,10 @@ const SHORTEST_CAP: f64 = 0.1;
 /// A method stays for the rounds if it is within this factor of its rivals' best, which is more
 /// than a machine's speed drifts.
 const SHORTLIST: f64 = 1.7;
+/// Every fixed step here is of this order, so its sweep has this many times the points to a decade.
+const STEP_ORDER: u32 = 4;
+/// The search for MoorDyn's longest stable step goes down by this factor.
+const STABILITY_RATIO: f64 = 1.05;
 
 pub struct Measurement {
     pub workload: Workload,
@@ -46,6 +50,8 @@ enum Attempt {
 struct Trials<'a> {
     workload: Workload,
     reference: Vec<f64>,
+    /// Empty unless MoorDyn runs.
+    moordyn_reference: Vec<f64>,
     options: &'a Compare,
     runner: &'a Runner,
 }
@@ -59,12 +65,24 @@ impl Measurement {
         let mut contenders: Vec<Contender> = all.filter(|&who| options.wants(who)).collect();
         // The likely fastest peer goes first, since its time caps the others'.
         contenders.sort_by_key(|who| who.solver.is_peer() && who.solver != Solver::Cvode);
-        let (Some(&tightest), false) = (goals.last(), contenders.is_empty()) else {
+        if goals.is_empty() || contenders.is_empty() {
             return Ok(None);
+        }
+        let (stability_bound, others): (Vec<_>, Vec<_>) =
+            contenders.into_iter().partition(|who| who.solver == Solver::Moordyn);
+        let reference = reference(workload, runner)?;
+        let moordyn_reference = match stability_bound.is_empty() {
+            true => Vec::new(),
+            false => of_moordyn(workload, &reference, runner)?,
         };
-        let trials = Trials { workload, reference: reference(workload, runner)?, options, runner };
+        let trials = Trials { workload, reference, moordyn_reference, options, runner };
         let mut measurement = Self { workload, goals, curves: Vec::new() };
-        for contender in contenders {
+        for contender in stability_bound {
+            measurement.add(contender, trials.longest_stable_steps(contender)?);
+        }
+        measurement.adopt_errors();
+        for contender in others {
+            let tightest = measurement.goals[measurement.goals.len() - 1];
             let cap = measurement.cap(contender, tightest, options.cap);
             measurement.add(contender, trials.sweep(contender, &measurement.goals, cap)?);
         }
@@ -93,6 +111,15 @@ impl Measurement {
             .filter_map(|&solver| least(self.of(solver).filter_map(Curve::least_error)));
         let floor = floors.fold(0.0, f64::max);
         self.curves.iter_mut().for_each(|curve| curve.error_floor = floor);
+    }
+
+    /// Makes the least error of each curve so far a goal, in place of the workload's own.
+    fn adopt_errors(&mut self) {
+        let mut errors: Vec<f64> = self.curves.iter().filter_map(Curve::least_error).collect();
+        errors.sort_by(|a, b| b.total_cmp(a));
+        if !errors.is_empty() {
+            self.goals = errors.into_iter().map(Goal::Error).collect();
+        }
     }
 
     /// The curves that compete for the same place in a ratio. On the stiff chain and the net that
@@ -133,13 +160,14 @@ impl Measurement {
 }
 
 impl Trials<'_> {
-    fn tolerances(&self) -> Vec<f64> {
+    fn tolerances(&self, contender: Contender) -> Vec<f64> {
         if self.workload.has_fixed_step() {
             return vec![10.0, 1.0, 1e-1, 1e-2, 1e-4, 1e-6];
         }
         let per_decade = self.options.tolerances_per_decade(self.workload);
+        let divisor = per_decade * if contender.sweeps_step() { STEP_ORDER } else { 1 };
         let exponents =
-            (per_decade..=14 * per_decade).map(|k| f64::from(k) / f64::from(per_decade));
+            (divisor..=divisor + 13 * per_decade).map(|k| f64::from(k) / f64::from(divisor));
         exponents.map(|exponent| 10f64.powf(-exponent)).collect()
     }
 
@@ -157,15 +185,11 @@ impl Trials<'_> {
     /// A leap that passes a goal is taken again in single steps, so that every goal lies
     /// between neighbouring tolerances.
     fn sweep(&self, contender: Contender, goals: &[Goal], cap: f64) -> Result<Vec<Run>> {
-        let (tolerances, mut attempts) = (self.tolerances(), BTreeMap::new());
+        let (tolerances, mut attempts) = (self.tolerances(contender), BTreeMap::new());
         let (mut runs, mut overruns) = (Vec::<Run>::new(), 0);
         let mut attempt_at = |index: usize| -> Result<Attempt> {
             if let Entry::Vacant(place) = attempts.entry(index) {
-                let tolerance = tolerances[index];
-                let attempt = place.insert(self.remembered_attempt(contender, tolerance, cap)?);
-                if self.options.verbose {
-                    eprintln!("  {contender:24} {tolerance:8.1e}  {}", attempt.describe());
-                }
+                place.insert(self.logged_attempt(contender, tolerances[index], cap)?);
             }
             Ok(attempts[&index].clone())
         };
@@ -198,11 +222,39 @@ impl Trials<'_> {
             }
             index += stride;
         }
+        self.log_end(contender, &runs);
+        Ok(runs)
+    }
+
+    /// The two longest stable steps that divide the samples' interval. The first is so near the
+    /// limit that it may ring, and its error alone would make too easy a goal.
+    fn longest_stable_steps(&self, contender: Contender) -> Result<Vec<Run>> {
+        let (mut runs, mut steps) = (Vec::new(), 1.0);
+        while runs.len() < 2 && steps < 1000.0 {
+            match self.logged_attempt(contender, FORCE_INTERVAL / steps, self.options.cap)? {
+                Attempt::Reached(run) => runs.push(run),
+                Attempt::Failed(_) => {}
+                Attempt::OverCap(_) => break,
+            }
+            steps = (steps * STABILITY_RATIO).floor().max(steps + 1.0);
+        }
+        self.log_end(contender, &runs);
+        Ok(runs)
+    }
+
+    fn log_end(&self, contender: Contender, runs: &[Run]) {
         let end = runs.last().map_or("no run ended".into(), |run| {
             format!("error {:.1e} in {:.3e} s", run.error, run.sweep_seconds)
         });
         eprintln!("{}: {contender:24} {end}", self.workload);
-        Ok(runs)
+    }
+
+    fn logged_attempt(&self, contender: Contender, tolerance: f64, cap: f64) -> Result<Attempt> {
+        let attempt = self.remembered_attempt(contender, tolerance, cap)?;
+        if self.options.verbose {
+            eprintln!("  {contender:24} {tolerance:8.1e}  {}", attempt.describe());
+        }
+        Ok(attempt)
     }
 
     fn remembered_attempt(
@@ -233,7 +285,9 @@ impl Trials<'_> {
             Ending::OverCap => return Ok(Attempt::OverCap(cap)),
             Ending::Failed(reason) => return Ok(Attempt::Failed(reason)),
         };
-        let error = self.workload.error(&solution.state, &self.reference).max(f64::EPSILON);
+        let is_moordyn = contender.solver == Solver::Moordyn;
+        let reference = if is_moordyn { &self.moordyn_reference } else { &self.reference };
+        let error = self.workload.error(&solution.state, reference).max(f64::EPSILON);
         if !error.is_finite() {
             return Ok(Attempt::Failed("the end state is not finite".into()));
         }

@@ -9,7 +9,10 @@ use flat::{Ending, Request};
 use crate::contender::{Contender, Solver};
 use crate::runner::Runner;
 use crate::store;
-use crate::workload::Workload;
+use crate::workload::{FORCE_INTERVAL, Workload};
+
+/// The two engines' converged forces on a mooring line must agree to this.
+const MOORING_AGREEMENT: f64 = 5e-3;
 
 pub fn reference(workload: Workload, runner: &Runner) -> Result<Vec<f64>> {
     let (solver, method) = match workload {
@@ -40,8 +43,20 @@ pub fn reference(workload: Workload, runner: &Runner) -> Result<Vec<f64>> {
     converged(workload, who, [tolerance, 10.0 * tolerance], agreement, runner)
 }
 
+/// MoorDyn's own converged result, which must be near `ours` for the two to solve one problem.
+pub fn of_moordyn(workload: Workload, ours: &[f64], runner: &Runner) -> Result<Vec<f64>> {
+    let who = Contender { solver: Solver::Moordyn, method: "rk2" };
+    let steps = [FORCE_INTERVAL / 1000.0, FORCE_INTERVAL / 500.0];
+    let agreement = if workload == Workload::Mooring20 { 1e-4 } else { 1e-5 };
+    let own = converged(workload, who, steps, agreement, runner)?;
+    let gap = workload.error(&own, ours);
+    eprintln!("{workload}: MoorDyn's converged forces differ from ours by {gap:.1e}");
+    ensure!(gap < MOORING_AGREEMENT, "MoorDyn solves another problem on {workload}");
+    Ok(own)
+}
+
 /// The result at the first tolerance, which is trusted if that at the second is near enough.
-pub fn converged(
+fn converged(
     workload: Workload,
     who: Contender,
     [tight, loose]: [f64; 2],
@@ -55,7 +70,7 @@ pub fn converged(
 }
 
 fn result(workload: Workload, who: Contender, tolerance: f64, runner: &Runner) -> Result<Vec<f64>> {
-    let name = format!("reference-{workload}-{:e}-{tolerance:.0e}", workload.end_time());
+    let name = format!("reference-{workload}-{}-{tolerance:.0e}", who.solver);
     if let Some(state) = store::load(&name) {
         return Ok(state);
     }

@@ -7,7 +7,7 @@ use anyhow::{Context, Result};
 use flat::{Ending, Request, Solution, with_diffsol, with_ode_solvers};
 
 use crate::contender::{Contender, Solver};
-use crate::external::External;
+use crate::external::{EXTERNAL_PEERS, External};
 use crate::ours;
 use crate::statistics::median;
 use crate::workload::Workload;
@@ -16,8 +16,7 @@ use crate::workload::Workload;
 const REPEAT_FOR: f64 = 0.01;
 
 pub struct Runner {
-    cvode: Result<External>,
-    chrono: Result<External>,
+    externals: [(Solver, Result<External>); EXTERNAL_PEERS.len()],
     lock: Option<File>,
 }
 
@@ -28,19 +27,14 @@ impl Runner {
             file.with_context(|| format!("cannot open {}", path.display()))
         };
         Ok(Self {
-            cvode: External::find(Solver::Cvode),
-            chrono: External::find(Solver::Chrono),
+            externals: EXTERNAL_PEERS.map(|(solver, _)| (solver, External::find(solver))),
             lock: lock.map(open).transpose()?,
         })
     }
 
     /// `None` for a solver that is compiled in.
     pub fn external(&self, solver: Solver) -> Option<&Result<External>> {
-        match solver {
-            Solver::Cvode => Some(&self.cvode),
-            Solver::Chrono => Some(&self.chrono),
-            _ => None,
-        }
+        self.externals.iter().find(|(own, _)| *own == solver).map(|(_, external)| external)
     }
 
     pub fn has(&self, solver: Solver) -> bool {
@@ -58,7 +52,7 @@ impl Runner {
     pub fn run(&self, workload: Workload, who: Contender, request: Request) -> Result<Ending> {
         let Contender { solver, method } = who;
         self.alone(|| match (solver, self.external(solver)) {
-            (_, Some(Ok(external))) => external.solve(workload, method, request, REPEAT_FOR),
+            (_, Some(Ok(external))) => external.solve(workload, who, request, REPEAT_FOR),
             (_, Some(Err(missing))) => Ok(Ending::Failed(missing.to_string())),
             (Solver::Diffsol, _) => {
                 let equations = workload.equations().context("diffsol needs flat equations")?;

@@ -143,7 +143,7 @@ impl Workload {
         Request { end_time: self.end_time(), relative, absolute: tolerance * scale, cap }
     }
 
-    /// On a mooring line, MoorDyn's own error takes the place of this one.
+    /// On a mooring line, MoorDyn's own errors take the place of this one.
     pub fn goals(self) -> &'static [Goal] {
         use Workload::*;
         match self {

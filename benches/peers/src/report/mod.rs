@@ -54,7 +54,8 @@ pub fn times(measurements: &[Measurement]) -> String {
             }
         }
     }
-    let header = ["Workload", "At", "Solver", "Method", "Time", "Steps", "Tolerance", "Error"];
+    let header =
+        ["Workload", "At", "Solver", "Method", "Time", "Steps", "Tolerance or step", "Error"];
     table("Times", &header, &rows)
 }
 
@@ -67,7 +68,8 @@ fn figures(reading: Option<Reading>, goal: Goal) -> [String; 5] {
     [
         reading.curve.contender.method.to_owned(),
         time,
-        format!("{:.0}", reading.steps()),
+        // Basilisk does not count its adaptive steps.
+        if reading.steps() > 0.0 { format!("{:.0}", reading.steps()) } else { "–".into() },
         format!("{:.1e}", reading.tolerance()),
         format!("{:.1e}", reading.error()),
     ]

@@ -4,7 +4,7 @@ use std::process::Command;
 use std::{env, fs};
 
 use crate::arguments::Compare;
-use crate::contender::Solver;
+use crate::external::EXTERNAL_PEERS;
 use crate::runner::Runner;
 
 fn first_line(program: &str, arguments: &[&str]) -> String {
@@ -36,7 +36,7 @@ pub fn setting(runner: &Runner, options: &Compare) -> String {
         ["diffsol", "ode_solvers", "faer"].map(locked_version).join(", "),
         format!("{}; {compiler}", first_line("rustc", &["--version"])),
     ];
-    for (solver, name) in [(Solver::Cvode, "CVODE"), (Solver::Chrono, "Chrono")] {
+    for (solver, name) in EXTERNAL_PEERS {
         lines.extend(runner.external(solver).map(|external| match external {
             Ok(external) => format!("{name} {}", external.version),
             Err(missing) => format!("**{name} is missing from every ratio:** {missing:#}"),

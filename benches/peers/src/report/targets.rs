@@ -11,7 +11,7 @@ type Side = fn(Contender) -> bool;
 
 const OURS: Side = |who| who.solver == Solver::Ours;
 const PEERS: Side = |who| who.solver.is_peer();
-const EVALUATION_BOUND: Bound = Bound::Time(1.7);
+const EVALUATION_BOUND: Bound = Bound::Time(1.5);
 
 #[derive(Clone, Copy)]
 enum Bound {
@@ -40,8 +40,9 @@ const fn ours_against(
     Target { workloads, comparison, subject: OURS, rival, bound }
 }
 
-const TARGETS: [Target; 8] = [
-    ours_against("diffsol and CVODE", &[Rober, Hires, Vdpol], PEERS, Bound::MeanSpeed(2.0)),
+const TARGETS: [Target; 13] = [
+    ours_against("diffsol and CVODE", &[Rober, Hires, Vdpol], PEERS, Bound::MeanSpeed(2.5)),
+    ours_against("CVODE, differencing", &[Pollu, Clusters, Ringmod], PEERS, Bound::Speed(1.5)),
     ours_against(
         "ode_solvers and diffsol",
         &[Plei],
@@ -55,8 +56,12 @@ const TARGETS: [Target; 8] = [
         Bound::Speed(1.5),
     ),
     ours_against("the best peer", &[StiffChain, Net], PEERS, Bound::Speed(3.0)),
-    ours_against("diffsol", &[SoftChain], |who| who.solver == Solver::Diffsol, Bound::Time(1.3)),
+    ours_against("diffsol", &[SoftChain], |who| who.solver == Solver::Diffsol, Bound::Time(1.0)),
     ours_against("Chrono", &[Links10, Links100, Links1000], PEERS, Bound::Speed(5.0)),
+    ours_against("MuJoCo", &[Fall10, Swing10], PEERS, Bound::Speed(1.2)),
+    ours_against("MuJoCo", &[Fall100, Swing100], PEERS, Bound::Speed(15.0)),
+    ours_against("MoorDyn", &[Mooring20, Mooring80], PEERS, Bound::Speed(2.0)),
+    ours_against("Basilisk", &[Panels], PEERS, Bound::Speed(3.0)),
     Target {
         workloads: &[Rober, Hires, Vdpol, Plei, Brusselator, SoftChain, StiffChain, Net],
         comparison: "our best (`auto`)",
