@@ -1,6 +1,6 @@
-"""Times MuJoCo's RK4 on a chain of links, without compiling the model.
+"""Times MuJoCo's RK4 on a chain of links on ball joints, without compiling the model.
 
-    mujoco_links.py METHOD END_TIME STEP CAP_SECONDS REPEAT_FOR_SECONDS SPIN HEADING...
+    mujoco_links.py END_TIME STEP CAP_SECONDS REPEAT_FOR_SECONDS SPIN HEADING...
 
 It answers as cvode.c does. The end state is how far each link's centre has moved.
 """
@@ -11,18 +11,12 @@ import time
 
 import mujoco
 
-HINGE, BALL = mujoco.mjtJoint.mjJNT_HINGE, mujoco.mjtJoint.mjJNT_BALL
-# MuJoCo's RK4 has order 2 on a quaternion that leaves a plane, but order 4 on angles.
-JOINTS = {
-    "rk4-balls": [(BALL, (0, 0, 1))],
-    "rk4-hinges": [(HINGE, (0, 1, 0)), (HINGE, (0, 0, 1)), (HINGE, (1, 0, 0))],
-}
 UNUSED = ("CONSTRAINT", "CONTACT", "SPRING", "DAMPER", "ACTUATION", "SENSOR", "AUTORESET")
 # A call of mj_step takes this many steps, so that Python's share is negligible.
 STEPS_PER_CALL = 100
 
 
-def chain(joints, turns, step):
+def chain(turns, step):
     spec = mujoco.MjSpec()
     spec.option.timestep = step
     spec.option.gravity = (0, 0, 9.81)
@@ -39,8 +33,7 @@ def chain(joints, turns, step):
             ipos=(0.5, 0, 0),
             inertia=(0.01, 1 / 12, 1 / 12),
         )
-        for kind, axis in joints:
-            link.add_joint(type=kind, axis=axis)
+        link.add_joint(type=mujoco.mjtJoint.mjJNT_BALL)
     return spec.compile()
 
 
@@ -51,18 +44,15 @@ def start(model, turns, spin):
         # A joint's rate is its link's spin less that of the link before, in the link's own axes.
         before = spin if index > 0 else 0
         rate = (spin - before * math.cos(turn), before * math.sin(turn), 0)
-        own = slice(3 * index, 3 * index + 3)
-        is_ball = model.jnt_type[0] == BALL
-        data.qvel[own] = rate if is_ball else model.jnt_axis[own] @ rate
+        data.qvel[3 * index : 3 * index + 3] = rate
     return data
 
 
 def main():
-    joints = JOINTS[sys.argv[1]]
-    end_time, step, cap, repeat_for, spin, *headings = map(float, sys.argv[2:])
+    end_time, step, cap, repeat_for, spin, *headings = map(float, sys.argv[1:])
     turns = [heading - before for heading, before in zip(headings, [0, *headings])]
     steps = round(end_time / step)
-    model = chain(joints, turns, end_time / steps)
+    model = chain(turns, end_time / steps)
     # Without a handler, MuJoCo writes each warning to a file in the working folder.
     mujoco.set_mju_user_warning(print)
 

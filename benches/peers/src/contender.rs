@@ -70,8 +70,7 @@ impl Solver {
             (Self::Cvode, SoftChain) => &["adams", "bdf-klu", "bdf-band"],
             (Self::Cvode, StiffChain) => &["bdf-klu", "bdf-band"],
             (Self::Cvode, Pollu | Clusters | Ringmod) => &["bdf-differences"],
-            (Self::Mujoco, Fall10 | Fall100) => &["rk4-balls", "rk4-hinges"],
-            (Self::Mujoco, Swing10 | Swing100) => &["rk4-hinges", "rk4-balls"],
+            (Self::Mujoco, Fall10 | Fall100 | Swing10 | Swing100) => &["rk4"],
             (Self::Moordyn, Mooring20 | Mooring80) => &["euler", "rk2"],
             (Self::Basilisk, Panels) => &["rkf78", "rkf45", "rk4"],
             _ => &[],
@@ -86,7 +85,7 @@ impl Solver {
 impl Contender {
     /// Whether its sweep is over a fixed step, which then stands for the tolerance.
     pub fn sweeps_step(self) -> bool {
-        matches!(self.solver, Solver::Mujoco | Solver::Moordyn) || self.method == "rk4"
+        self.solver == Solver::Moordyn || self.method == "rk4"
     }
 }
 

@@ -166,6 +166,7 @@ fn problem<'e, M: Backend>(
     // The time cap ends hopeless runs; these limits would end sound ones too.
     problem.ode_options.max_number_timesteps = usize::MAX;
     problem.ode_options.max_nonlinear_solver_failures = 1_000_000;
+    problem.ode_options.min_timestep = 1e-20;
     Ok(problem)
 }
 

@@ -75,7 +75,7 @@ impl External {
             (Solver::Mujoco, Some(links), _) => {
                 let numbers = texts(&[end_time, relative, cap, repeat_for, links.spin()]);
                 let headings: Vec<f64> = (0..links.count).map(|link| links.heading(link)).collect();
-                run(&[&[method], &numbers, &texts(&headings)], "")
+                run(&[&numbers, &texts(&headings)], "")
             }
             (Solver::Moordyn, _, Some(segments)) => {
                 let numbers = texts(&[end_time, relative, cap, FORCE_INTERVAL]);

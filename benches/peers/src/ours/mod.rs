@@ -85,7 +85,10 @@ pub fn solve(
     }
     let (seconds, stats) = (clock.elapsed().as_secs_f64(), engine.stats());
     let state = match history {
-        Some(id) => engine.observer(id)?.samples(mooring::FORCE)?.flatten().copied().collect(),
+        // MoorDyn gives no force at the start.
+        Some(id) => {
+            engine.observer(id)?.samples(mooring::FORCE)?.skip(1).flatten().copied().collect()
+        }
         None => state(workload, &engine)?,
     };
     Ok((Ending::Reached(Solution { seconds, steps: stats.steps, state }), stats))
