@@ -3,6 +3,9 @@
 //! Write objects with [`SimObject`], wire their ports in a [`Model`] or in a [`scenario`] file,
 //! and let an [`Engine`] advance them.
 //!
+//! **New here? Start with the [tutorial](guide::tutorial).** The [`guide`] has a page on each topic,
+//! and the [`library`] has ready-made objects. These two make a mass on a spring:
+//!
 //! ```
 //! use simobject::library::{LinearSpring, LinearSpringParams, Mass, MassParams};
 //! use simobject::prelude::*;
@@ -21,6 +24,8 @@
 //! # Ok::<(), Error>(())
 //! ```
 //!
+//! No feature is on by default.
+//!
 //! | Feature | Adds |
 //! |---|---|
 //! | `fit` | Least-squares fits to measurements |
@@ -36,6 +41,8 @@ pub mod cli;
 mod compile;
 pub mod engine;
 mod error;
+#[cfg(any(doc, doctest))]
+pub mod guide;
 pub mod library;
 mod linalg;
 pub mod model;
@@ -80,6 +87,4 @@ pub mod prelude {
 
 #[cfg(doctest)]
 #[doc = include_str!("../README.md")]
-#[doc = include_str!("../docs/engine.md")]
-#[doc = include_str!("../docs/objects.md")]
-struct Manual;
+struct Readme;

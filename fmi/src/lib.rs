@@ -1,20 +1,11 @@
 //! The Functional Mock-up Interface for [`simobject`], in versions 2.0 and 3.0.
 //!
 //! [`Export`] packs a scenario as a co-simulation FMU. [`Fmu`] is an object that runs an FMU, by
-//! model exchange or co-simulation.
+//! model exchange or co-simulation. The page on FMI in the `guide` of `simobject` has
+//! the rules and limits of both.
 //!
-//! ```no_run
-//! use simobject::prelude::*;
-//! use simobject_fmi::{Export, FmuLibrary, Fmu, FmuParams, Version};
-//!
-//! Export::new(&FmuLibrary::STOCK, Version::Fmi3).write("bungee.xml", "bungee.fmu")?;
-//!
-//! let mut model = Model::new();
-//! model.add::<Fmu>("jump", FmuParams::new("bungee.fmu").step(0.01).parameter("k", 250.0))?;
-//! let mut engine = Engine::builder(model).build()?;
-//! engine.advance_to(5.0)?;
-//! println!("{:?}", engine.read("jump.load_Pos")?);
-//! # Ok::<(), Error>(())
+//! ```
+#![doc = include_str!("../tests/fmi/snippet.rs")]
 //! ```
 //!
 //! **An FMU is native code.** It runs in your process with your rights, so use only those that you

@@ -4,5 +4,6 @@ mod archives;
 mod export;
 mod faulty;
 mod foreign;
+mod manual;
 mod round_trip;
 mod support;
