@@ -57,6 +57,7 @@ pub enum ErrorKind {
     /// No allowed step is small enough.
     StepTooSmall,
     /// Events come ever faster, so that the time cannot advance.
+    #[doc(alias("Zeno", "chattering"))]
     EventsPileUp,
     /// A checkpoint or another stored result is damaged, too new, or of another model.
     Stored,

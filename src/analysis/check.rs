@@ -13,6 +13,11 @@ use crate::system::{Equations, Evaluator};
 /// It looks at the present state and at one close to it, because a state at rest hides many
 /// terms. It evaluates the model up to a millisecond past the present time. Of an object with more
 /// than 2000 columns, a sample is checked.
+///
+/// # Errors
+///
+/// If the model cannot be evaluated at its present state. A wrong entry is no error, but a
+/// mismatch in the report, which [`into_result`](JacobianReport::into_result) makes one of.
 pub fn check_jacobians(engine: &mut Engine) -> Result<JacobianReport> {
     let mut report = engine.at_present(check)?;
     if !report.mismatches.is_empty() {

@@ -1,5 +1,16 @@
-//! Questions about a model at an engine's present time and state, ensembles of runs, derivatives of
-//! whole runs, and fits to measurements.
+//! Questions about a model that one run does not answer.
+//!
+//! | Question | Start with | Guide |
+//! |---|---|---|
+//! | Where does it come to rest, and what input holds it there? | [`find_steady_state`], [`SteadyState`] | [Analysis](crate::guide::analysis) |
+//! | What are its state-space matrices and natural frequencies? | [`Linearization`] | [Analysis](crate::guide::analysis#linearisation) |
+//! | How does a run depend on its parameters? | [`ParametricModel`] | [Sensitivities](crate::guide::sensitivities) |
+//! | Which parameters match these measurements? | `Fit`, with the feature `fit` | [Fitting](crate::guide::sensitivities#fitting) |
+//! | What are the statistics of many runs? | [`Ensemble`] | [Ensembles](crate::guide::noise#ensembles) |
+//! | Are my `jacobian` hooks right? | [`check_jacobians`] | [Jacobians](crate::guide::jacobians#checking) |
+//!
+//! Steady states, linearisation and the check start from an engine's present time and state. The
+//! others take a function that builds an engine, and call it as often as they need.
 
 mod check;
 mod ensemble;

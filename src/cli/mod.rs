@@ -1,11 +1,12 @@
 //! The command line, as a function that your own binary can call with its own catalog.
 //!
-//! ```no_run
-//! use simobject::scenario::Catalog;
+//! [`main`] gives your program every command of `simobject`, such as `run`, `sweep` and `fit`, with
+//! your types beside the stock ones. The [guide](crate::guide::scenarios#the-command-line) lists
+//! the commands. This is the whole of the `simobject` binary:
 //!
+//! ```no_run
 //! fn main() -> std::process::ExitCode {
-//!     let catalog = Catalog::stock(); // and `register` your own types
-//!     simobject::cli::main(&catalog)
+//!     simobject::cli::main(&simobject::scenario::Catalog::stock())
 //! }
 //! ```
 

@@ -27,13 +27,14 @@ pub fn main(catalog: &Catalog) -> ExitCode {
 
 /// The command line, with your binary's own name and version.
 ///
-/// ```no_run
+/// ```
 /// use simobject::cli::Program;
 /// use simobject::scenario::Catalog;
 ///
-/// fn main() -> std::process::ExitCode {
-///     Program::new(&Catalog::stock()).version("tow", env!("CARGO_PKG_VERSION")).main()
-/// }
+/// let catalog = Catalog::stock();
+/// let program = Program::new(&catalog).version("tow", "1.2.0");
+/// // A binary returns `program.main()`, which reads the process's arguments.
+/// assert_eq!(program.run(["tow", "describe", "Body/Mass"]), std::process::ExitCode::SUCCESS);
 /// ```
 #[derive(Clone, Debug)]
 #[must_use]

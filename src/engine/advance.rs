@@ -10,11 +10,28 @@ use crate::error::{Error, Number, Result};
 
 impl Engine {
     /// Advances to exactly `time`, which may be the present time but not an earlier one.
+    ///
+    /// # Errors
+    ///
+    /// If `time` has passed or is not finite, or if the run fails. The engine then holds the last
+    /// accepted state. These are the usual failures:
+    ///
+    /// - [`StepTooSmall`](crate::ErrorKind::StepTooSmall) if no step meets the tolerances.
+    /// - [`NotFinite`](crate::ErrorKind::NotFinite) if a state or a derivative is NaN or infinite.
+    /// - [`Rejected`](crate::ErrorKind::Rejected) or [`ObjectFailed`](crate::ErrorKind::ObjectFailed) if an object refuses to go on.
+    /// - [`EventsPileUp`](crate::ErrorKind::EventsPileUp) on Zeno behaviour.
+    ///
+    /// An observer's error is returned too.
+    #[doc(alias("simulate", "integrate", "run"))]
     pub fn advance_to(&mut self, time: f64) -> Result<Outcome> {
         self.advance_within(time, Budget::new())
     }
 
     /// Advances towards `time`, and returns early when the budget is spent.
+    ///
+    /// # Errors
+    ///
+    /// As for [`advance_to`](Self::advance_to).
     pub fn advance_within(&mut self, time: f64, budget: Budget) -> Result<Outcome> {
         check_time("target time", time)?;
         if time < self.time() - pair_tolerance(time, self.time()) {
@@ -27,6 +44,10 @@ impl Engine {
     }
 
     /// Takes one step, of the fixed size or of the one that the tolerances allow.
+    ///
+    /// # Errors
+    ///
+    /// As for [`advance_to`](Self::advance_to).
     pub fn step(&mut self) -> Result<Outcome> {
         Ok(match self.advance(f64::INFINITY, Budget::new().steps(1))? {
             Outcome::BudgetSpent => Outcome::Reached,

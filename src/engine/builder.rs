@@ -188,6 +188,15 @@ impl EngineBuilder {
     }
 
     /// Checks the wiring, runs the objects' set-up hooks and allocates all that steps need.
+    ///
+    /// # Errors
+    ///
+    /// - [`UnwiredInput`](crate::ErrorKind::UnwiredInput) if an input has no wire, constant or default.
+    /// - [`AlgebraicLoop`](crate::ErrorKind::AlgebraicLoop) if an output depends on itself, unless loops are to be solved.
+    /// - [`InitialConditions`](crate::ErrorKind::InitialConditions) if a state is left unset.
+    /// - [`InvalidSetting`](crate::ErrorKind::InvalidSetting) if a step or a tolerance is out of range.
+    /// - Others if the method is unknown or cannot integrate this model, if the constraints cannot be
+    ///   met, or if an object's set-up hook fails.
     pub fn build(mut self) -> Result<Engine> {
         let stepper = match self.method {
             Method::Default => stepper::named(if self.limits.is_fixed() { "rk4" } else { "auto" })?,

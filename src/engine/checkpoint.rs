@@ -35,6 +35,7 @@ const FORMAT: Format = Format { mark: b"simobject:check\n", version: 1, noun: "c
 /// assert!((engine.read("stone.Vel")?[2] - 9.81).abs() < 1e-12);
 /// # Ok::<(), Error>(())
 /// ```
+#[doc(alias("snapshot", "restart file"))]
 #[derive(Clone)]
 pub struct Checkpoint(pub(super) Contents);
 
@@ -80,11 +81,20 @@ impl Checkpoint {
     }
 
     /// Writes a file, which at every moment holds either its old contents or the whole checkpoint.
+    ///
+    /// # Errors
+    ///
+    /// [`Io`](crate::ErrorKind::Io) if the file cannot be written.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
         file::replace(path.as_ref(), |file| Ok(file.write_all(&self.to_bytes()?)?))
     }
 
-    /// Reads a file. One that is truncated, corrupt or from a newer version is refused.
+    /// Reads a file.
+    ///
+    /// # Errors
+    ///
+    /// [`Io`](crate::ErrorKind::Io) if the file cannot be read, and [`Stored`](crate::ErrorKind::Stored) if it is truncated, corrupt or from a newer
+    /// version.
     pub fn load(path: impl AsRef<Path>) -> Result<Self> {
         Self::checked(FORMAT.load(path.as_ref())?)
     }

@@ -18,6 +18,7 @@ use crate::system::{CompiledModel, Context, Replacement};
 ///
 /// The engine lands exactly on each target and never evaluates the model beyond
 /// it. After a failure it holds the last accepted state, which the host may change and go on from.
+#[doc(alias("simulator", "simulation"))]
 pub struct Engine {
     pub(super) simulation: Simulation,
     pub(super) observers: ObserverSet,

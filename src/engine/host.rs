@@ -18,6 +18,10 @@ use crate::system::{Equations, Replacement};
 impl Engine {
     /// Changes a constant input: one that is set to a constant, that uses its default, or that is
     /// summed and has no wire.
+    ///
+    /// # Errors
+    ///
+    /// If there is no such input, it is not a constant one, or the values do not fit it.
     pub fn set_input(&mut self, input: impl SignalName, values: &[f64]) -> Result<()> {
         let Trajectory { model, context, .. } = &mut self.simulation.trajectory;
         if write_input(model, context, input, values)? {
@@ -29,6 +33,11 @@ impl Engine {
     /// Writes a state. A quaternion is normalised. The next advance moves the states onto the
     /// constraints, and warns if that alters what was written. If it is a joint's coordinate, the
     /// bodies move to meet it, and the other joints keep theirs where they can.
+    ///
+    /// # Errors
+    ///
+    /// If there is no such state, or the values have the wrong width, are not finite or are out of
+    /// bounds.
     pub fn set_state(&mut self, state: impl SignalName, values: &[f64]) -> Result<()> {
         let Trajectory { model, context, written, .. } = &mut self.simulation.trajectory;
         if let Some((scalars, change)) =
@@ -87,6 +96,11 @@ impl Engine {
     /// and ports. States and memory go on as they are. It is always a jump.
     ///
     /// Other objects see a resource that it publishes anew, but keep what they copied at set-up.
+    ///
+    /// # Errors
+    ///
+    /// If there is no such object of type `T`, it refuses the parameters, or it would declare other
+    /// states or ports. The old object then stays.
     pub fn reconfigure<T: SimObject>(&mut self, object: &str, params: T::Params) -> Result<()> {
         self.replace_object::<T>(object, params, |_, _| false)
     }
@@ -102,6 +116,10 @@ impl Engine {
     }
 
     /// Replaces the stepper. [`stepper::named`](crate::stepper::named) gives one by name.
+    ///
+    /// # Errors
+    ///
+    /// If the stepper cannot integrate this model with the present step.
     pub fn set_stepper(&mut self, stepper: impl Into<Box<dyn Stepper>>) -> Result<()> {
         let stepper: Box<dyn Stepper> = stepper.into();
         let identity =

@@ -1,4 +1,17 @@
-//! The time loop, and what a host program can do between its steps.
+//! The time loop, and what your program can do between its steps.
+//!
+//! [`Engine::builder`] takes a [`Model`](crate::Model) and the settings of a run. The [`Engine`] that
+//! it builds can then be advanced, read and changed. The [guide](crate::guide::engine) has examples.
+//!
+//! | To | Use |
+//! |---|---|
+//! | Advance | [`Engine::advance_to`], or [`Engine::advance_within`] a [`Budget`] |
+//! | Read a value | [`Engine::read`], by name or by a resolved [`Signal`] |
+//! | Sample a run | [`Engine::observe`], with [`OutputTimes`] and an [`Observer`] |
+//! | Change the model | [`Engine::set_input`], [`Engine::set_state`], [`Engine::reconfigure`] |
+//! | Go back, or try another future | [`Engine::reset`], a [`Checkpoint`], [`Engine::fork`] |
+//! | Evaluate without stepping | [`Probe`] |
+//! | Keep pace with the clock | [`Pacer`] |
 
 mod advance;
 mod budget;

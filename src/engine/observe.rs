@@ -21,6 +21,11 @@ impl Engine {
     /// assert_eq!(engine.time(), 1.5);
     /// # Ok::<(), Error>(())
     /// ```
+    ///
+    /// # Errors
+    ///
+    /// If the times are not valid, or the observer's [`start`](Observer::start) fails, as it does for
+    /// a column that does not exist.
     pub fn observe<O: Observer>(
         &mut self,
         times: OutputTimes,

@@ -27,6 +27,7 @@ use crate::system::{CompiledModel, Context, Equations, Evaluator};
 /// assert_eq!(probe.read("filter.Out")?, [1.0]);
 /// # Ok::<(), simobject::Error>(())
 /// ```
+#[doc(alias("test harness", "right-hand side"))]
 #[derive(Clone)]
 pub struct Probe {
     model: Arc<CompiledModel>,

@@ -13,11 +13,19 @@ impl Engine {
     }
 
     /// Resolves a name once, for reads and writes that need no look-up. See [`SignalName`].
+    ///
+    /// # Errors
+    ///
+    /// [`UnknownName`](crate::ErrorKind::UnknownName) if there is no such signal.
     pub fn signal(&self, name: &str) -> Result<Signal> {
         self.signals().find(name)
     }
 
     /// A signal's scalars at the accepted state.
+    ///
+    /// # Errors
+    ///
+    /// If there is no such signal, or a [`Signal`] is of another model.
     pub fn read(&self, signal: impl SignalName) -> Result<&[f64]> {
         self.simulation.trajectory.read(self.signals().find(signal)?.range())
     }
@@ -34,6 +42,11 @@ impl Engine {
     }
 
     /// A signal's scalars at any time inside the last step, from dense output.
+    ///
+    /// # Errors
+    ///
+    /// As for [`read`](Self::read), and if the time is outside the [`last_step`](Self::last_step).
+    #[doc(alias("dense output", "interpolate"))]
     pub fn read_at(&mut self, time: f64, signal: impl SignalName) -> Result<&[f64]> {
         let signal = self.signals().find(signal)?;
         if time == self.time() {

@@ -16,6 +16,10 @@ impl Engine {
     /// moves, and no set-up hook runs again.
     ///
     /// [`reset_keeping_parameters`](Self::reset_keeping_parameters) leaves reconfigured objects as they are.
+    ///
+    /// # Errors
+    ///
+    /// If the model cannot be evaluated at its start.
     pub fn reset(&mut self) -> Result<()> {
         self.initial.replacements.clear();
         self.reset_keeping_parameters()
@@ -91,6 +95,7 @@ impl Engine {
     ///
     /// If the stepper, or the one that a reset would bring back, is a user's that does not implement
     /// [`try_clone`](crate::stepper::Stepper::try_clone).
+    #[doc(alias = "clone")]
     pub fn fork(&self) -> Result<Engine> {
         let mut observers = ObserverSet::new();
         observers.sampled_at = self.observers.sampled_at;
@@ -109,6 +114,10 @@ impl Engine {
 
     /// Saves the run as it stands, without changing it. To stop a run without changing it either,
     /// give its advance a [`Budget`](super::Budget).
+    ///
+    /// # Errors
+    ///
+    /// If an object's memory cannot be saved, or would not come back exactly.
     pub fn checkpoint(&self) -> Result<Checkpoint> {
         let (model, context) = (self.model(), self.context());
         let is_random =
@@ -134,6 +143,11 @@ impl Engine {
     /// run, the stepper starts afresh, with a warning. A constant input that this model was built
     /// with another value of stays as it is. The noise goes on with the checkpoint's seed, unless you
     /// [`reseed`](Self::reseed) it.
+    ///
+    /// # Errors
+    ///
+    /// [`Stored`](crate::ErrorKind::Stored) if the checkpoint has other objects, states or wires.
+    /// [`restore_matching`](Self::restore_matching) accepts such a one.
     pub fn restore(&mut self, checkpoint: &Checkpoint) -> Result<()> {
         let has_same_setup = self.setup()? == checkpoint.0.setup;
         self.load_checkpoint(checkpoint, (!has_same_setup).then_some(Mismatch::Setup))

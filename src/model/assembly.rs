@@ -33,6 +33,7 @@ impl Model {
     /// assert_eq!(engine.read("right/first.Out")?, [12.0]);
     /// # Ok::<(), Error>(())
     /// ```
+    #[doc(alias("subsystem", "diagram"))]
     pub fn assembly<R>(
         &mut self,
         name: &str,

@@ -49,6 +49,7 @@ impl InputDraft {
 }
 
 /// What to do with a cycle of wires that has no state in it.
+#[doc(alias("DAE", "tearing"))]
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum AlgebraicLoops {
@@ -149,6 +150,11 @@ impl Model {
     }
 
     /// Constructs an object and adds it. After an error the model is as it was.
+    ///
+    /// # Errors
+    ///
+    /// If the name is taken or is not a valid one, or if the object's `construct` fails, as it does
+    /// with [`InvalidParameter`](crate::ErrorKind::InvalidParameter) for a parameter that is out of range.
     pub fn add<T: SimObject>(&mut self, name: &str, params: T::Params) -> Result<ObjectRef<T>> {
         self.add_as::<T>(None, name, params)
     }
@@ -198,6 +204,10 @@ impl Model {
     }
 
     /// Gives a state, named `object.State`, another initial value than its object does.
+    ///
+    /// # Errors
+    ///
+    /// If there is no such state, or the values do not fit it.
     pub fn set_initial(&mut self, state: &str, values: &[f64]) -> Result<()> {
         let port = self.find(Space::State, state)?.port;
         let mut values = values.to_vec();

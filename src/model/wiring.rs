@@ -8,6 +8,12 @@ use crate::system::{Found, PortRef, Tap, WiringError};
 impl Model {
     /// Wires an output to an input, each named `object.Port`. With `object.Port[2]` as the output,
     /// the wire takes that one scalar, counted from 0.
+    ///
+    /// # Errors
+    ///
+    /// - [`UnknownName`](crate::ErrorKind::UnknownName) if either port does not exist.
+    /// - [`WidthMismatch`](crate::ErrorKind::WidthMismatch) if their widths differ.
+    /// - [`AlreadyWired`](crate::ErrorKind::AlreadyWired) if the input has a source, and is not summed.
     pub fn connect(&mut self, output: &str, input: &str) -> Result<()> {
         let input = self.find_input(input).map_err(|error| {
             let is_swapped = self.find_tap(input).is_ok() && self.find_input(output).is_ok();
@@ -48,6 +54,10 @@ impl Model {
 
     /// Gives an input a constant value, which the host can change later. A summed input adds it
     /// to its wires. A second call replaces the value.
+    ///
+    /// # Errors
+    ///
+    /// If there is no such input, the values do not fit it, or it has a wire and is not summed.
     pub fn set_input(&mut self, input: &str, values: &[f64]) -> Result<()> {
         let found = self.find(Space::Input, input)?;
         for &port in self.directory.ports(&found) {

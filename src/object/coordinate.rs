@@ -4,6 +4,7 @@ use super::{Constraint, Discrete, Position, Velocity};
 
 /// An angle or a distance of a joint, as a pair without mass that is tied to the joint's bodies.
 /// See [`Creator::coordinate`](super::Creator::coordinate).
+#[doc(alias("generalised coordinate", "generalized coordinate"))]
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Coordinate {
@@ -18,6 +19,7 @@ pub struct Coordinate {
 
 /// A constraint that holds a [`Coordinate`] still, as dry friction or an end stop does. See
 /// [`Creator::brake`](super::Creator::brake).
+#[doc(alias("lock", "stiction"))]
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Brake {

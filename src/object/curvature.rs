@@ -17,6 +17,7 @@ pub(crate) struct Line<'a> {
 /// group's outputs along it. What the hook does not write is zero.
 ///
 /// See [`SimObject::curvature`](super::SimObject::curvature).
+#[doc(alias = "constraint bias")]
 pub struct Curvature<'a> {
     pub(super) outputs: Outputs<'a>,
     pub(super) line: Line<'a>,

@@ -11,6 +11,7 @@ use crate::registry::Tolerances;
 pub(crate) const UNWATCHED: f64 = f64::from_bits(0x7ff8_0000_00ff_00ff);
 
 /// A handle to something that is checked at the start and after each step, without root finding.
+#[doc(alias = "step event")]
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Condition {
     pub(super) offset: u32,
@@ -27,6 +28,7 @@ pub(crate) struct GuardSettings {
 /// Receives the values of an object's guards and conditions.
 ///
 /// A guard that is not written is not watched, and starts afresh when it is written again.
+#[doc(alias("event indicator", "witness function"))]
 pub struct Guards<'a> {
     pub(super) writer: Writer<'a>,
     pub(super) settings: GuardSettings,

@@ -41,6 +41,7 @@ impl sealed::Sealed for Timer {
 ///
 /// Inputs show what the handlers upstream have done. [`get`](Self::get) gives a state as it was
 /// before this call, also after [`set`](Self::set). [`updated`](Self::updated) gives the new value.
+#[doc(alias = "reset map")]
 pub struct Handler<'a> {
     pub(crate) boundary: Boundary<'a>,
     pub(crate) interface: &'a Interface,

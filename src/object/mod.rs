@@ -1,4 +1,20 @@
-//! The [`SimObject`] trait, the handles that an object holds and the views that its hooks receive.
+//! What you need to write an object of your own.
+//!
+//! An object implements [`SimObject`]. It declares its states and ports on a [`Creator`], and keeps
+//! the handles that it gets back, such as [`State`], [`Input`] and [`Output`]. Each hook is then given
+//! views, through which those handles read and write the object's own values and no others.
+//!
+//! | Hook | Reads through | Writes through |
+//! |---|---|---|
+//! | `outputs`, `ode` | [`Point`] | [`Outputs`], [`Derivatives`] |
+//! | `jacobian`, `curvature`, `diffusion` | [`Point`] | [`Jacobian`], [`Curvature`], [`Diffusion`] |
+//! | `guards` | [`Point`] | [`Guards`] |
+//! | `pre_ode`, `accepted_step` | [`Boundary`] | The same, for memory |
+//! | `event` | [`Handler`] | The same, for states and memory |
+//! | `render_init`, `render_update` | [`Point`] | [`Canvas`] |
+//!
+//! The [tutorial](crate::guide::tutorial) writes a first object. [Writing an object](crate::guide::objects)
+//! and [the lifecycle](crate::guide::lifecycle) give the rules.
 
 mod canvas;
 mod coordinate;
@@ -120,6 +136,7 @@ use crate::error::Result;
 /// assert!((engine.read("tank.Level")?[0] - 0.25).abs() < 1e-5);
 /// # Ok::<(), Error>(())
 /// ```
+#[doc(alias("block", "component", "system"))]
 #[allow(unused_variables)]
 pub trait SimObject: Send + Sync + Sized + 'static {
     /// What the object is made from. To be used in scenario files it must implement serde's
@@ -180,12 +197,22 @@ pub trait SimObject: Send + Sync + Sized + 'static {
     /// # struct Tank { drain: f64, level: State<f64>, inflow: Input<f64> }
     /// # impl SimObject for Tank {
     /// # type Params = ();
-    /// # fn construct((): (), _: &mut Creator) -> Result<Self> { unreachable!() }
+    /// # fn construct((): (), creator: &mut Creator) -> Result<Self> {
+    /// #     Ok(Self { drain: 0.5, level: creator.state("Level", 4.0)?, inflow: creator.summed_input("Inflow")? })
+    /// # }
+    /// fn ode(&self, at: &Point, dx: &mut Derivatives) {
+    ///     dx.set(self.level, at.get(self.inflow) - self.drain * at.get(self.level).sqrt());
+    /// }
+    ///
     /// fn jacobian(&self, at: &Point, jac: &mut Jacobian) {
     ///     jac.add_diagonal(self.level, self.level, -0.5 * self.drain / at.get(self.level).sqrt());
     ///     jac.add_diagonal(self.level, self.inflow, 1.0);
     /// }
     /// # }
+    /// # let mut model = Model::new();
+    /// # model.add::<Tank>("tank", ())?;
+    /// # simobject::analysis::check_jacobians(&mut Engine::builder(model).build()?)?.into_result()?;
+    /// # Ok::<(), Error>(())
     /// ```
     #[inline]
     fn jacobian(&self, at: &Point, jac: &mut Jacobian) {}
@@ -200,7 +227,10 @@ pub trait SimObject: Send + Sync + Sized + 'static {
     /// # struct Parabola { x: Input<f64>, y: Input<f64>, track: Constraint<f64> }
     /// # impl SimObject for Parabola {
     /// # type Params = ();
-    /// # fn construct((): (), _: &mut Creator) -> Result<Self> { unreachable!() }
+    /// # fn construct((): (), creator: &mut Creator) -> Result<Self> {
+    /// #     let track = creator.constraint("Track", Level::Position)?;
+    /// #     Ok(Self { x: creator.input("X")?, y: creator.input("Y")?, track })
+    /// # }
     /// fn outputs(&self, at: &Point, out: &mut Outputs) {
     ///     out.set(self.track, at.get(self.y) - at.get(self.x).powi(2));
     /// }
@@ -209,6 +239,14 @@ pub trait SimObject: Send + Sync + Sized + 'static {
     ///     along.set(self.track, -2.0 * along.rate(self.x)[0].powi(2));
     /// }
     /// # }
+    /// # use simobject::library::{Mass, MassParams};
+    /// # let mut model = Model::new();
+    /// # model.add::<Mass>("bead", MassParams::new(1.0))?;
+    /// # model.add::<Parabola>("wire", ())?;
+    /// # model.connect("bead.Pos[0]", "wire.X")?;
+    /// # model.connect("bead.Pos[1]", "wire.Y")?;
+    /// # simobject::analysis::check_jacobians(&mut Engine::builder(model).build()?)?.into_result()?;
+    /// # Ok::<(), Error>(())
     /// ```
     #[inline]
     fn curvature(&self, at: &Point, along: &mut Curvature) {

@@ -41,6 +41,7 @@ use super::handle::Owner;
 ///     }
 /// }
 /// ```
+#[doc(alias("relation", "mode"))]
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Switch {
     /// The place of its first scalar among all of the model's.

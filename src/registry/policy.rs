@@ -11,6 +11,7 @@ use crate::error::Result;
 ///
 /// A stepper never touches such a state. It works with *tangents*: small displacements from the
 /// state at the start of the step, with as many scalars as the state's derivative has.
+#[doc(alias("retraction", "exponential map", "manifold"))]
 pub trait UpdatePolicy: Any + fmt::Debug + Send + Sync {
     /// Refuses dimensions that this policy cannot serve.
     fn check(&self, state: Dimensions, derivative: Dimensions, noise: Dimensions) -> Result<()>;

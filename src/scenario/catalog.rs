@@ -34,6 +34,7 @@ use crate::stepper::{OwnMethod, Stepper, method_names};
 /// assert!(catalog.describe("Deck/Winch")?.contains("DrumRadius"));
 /// # Ok::<(), Error>(())
 /// ```
+#[doc(alias = "type registry")]
 #[derive(Clone, Debug, Default)]
 pub struct Catalog {
     entries: BTreeMap<String, Entry>,
@@ -110,6 +111,10 @@ impl Catalog {
     /// An element's other attributes are read into `T::Params` through serde: one for each field
     /// of a struct, none for `()`, and one called `Value` for any other type. A field renamed to
     /// end in `#`, such as `Width#`, is a map that takes `Width1`, `Width2`, … by number.
+    ///
+    /// # Errors
+    ///
+    /// If the catalog already has a type of that name.
     pub fn register<T: SimObject<Params: DeserializeOwned>>(
         &mut self,
         type_name: &str,

@@ -30,11 +30,20 @@ pub struct Scenario {
 
 impl Scenario {
     /// Reads a file.
+    ///
+    /// # Errors
+    ///
+    /// If the file cannot be read, and as for [`parse`](Self::parse).
     pub fn load(path: impl AsRef<Path>) -> Result<Self> {
         Self::new(Source::load(path.as_ref(), Dialect::Xml)?)
     }
 
     /// Reads text or bytes. Errors give `name` as the file, and paths in it are relative to that.
+    ///
+    /// # Errors
+    ///
+    /// If the text is not well-formed XML, is not laid out as a scenario, or is past a size limit.
+    /// The error has its [`location`](crate::Error::location).
     pub fn parse(name: &str, contents: impl AsRef<[u8]>) -> Result<Self> {
         Self::new(Source::decode(name, contents.as_ref(), Dialect::Xml)?)
     }

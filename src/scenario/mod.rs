@@ -1,4 +1,8 @@
-//! Scenario files: XML to a model and its settings.
+//! Scenario files, which describe a model and its run in XML.
+//!
+//! A [`Scenario`] is a file that has been read, and a [`Catalog`] has the types that it may name.
+//! [`Scenario::prepare`] makes a [`Run`] of the two, with an engine at the start. The
+//! [guide](crate::guide::scenarios) describes the format.
 //!
 //! ```
 //! use simobject::scenario::{Catalog, Scenario};

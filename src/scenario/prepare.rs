@@ -103,6 +103,11 @@ impl Scenario {
     }
 
     /// Makes the objects, wires them and builds the engine.
+    ///
+    /// # Errors
+    ///
+    /// If a type, parameter, port or variable is unknown, a value is malformed, or the engine cannot
+    /// be [built](EngineBuilder::build). The error has the place in the file, where one is at fault.
     pub fn prepare(&self, catalog: &Catalog) -> Result<Run> {
         self.prepare_with(catalog, |builder| builder)
     }

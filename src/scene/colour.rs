@@ -3,6 +3,7 @@
 use crate::error::{Error, Result};
 
 /// An sRGB colour with an opacity.
+#[doc(alias = "Color")]
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Colour([u8; 4]);
 

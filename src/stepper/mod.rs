@@ -1,4 +1,32 @@
-//! Methods that advance a [`Problem`] by one step. They know nothing of objects.
+//! Integration methods, and the trait for writing your own.
+//!
+//! To choose a stock method, give its name to [`EngineBuilder::method`](crate::engine::EngineBuilder::method).
+//! The types here are needed only to change a method's own settings. The [guide](crate::guide::steppers)
+//! says which method suits what.
+//!
+//! | Kind | Types |
+//! |---|---|
+//! | Chosen during the run | [`Auto`] |
+//! | Explicit | [`ExplicitRk`], which also runs a [`Tableau`] of your own |
+//! | Implicit | [`Radau`], [`Rodas`], [`Bdf`], [`DiagonallyImplicit`] |
+//! | For mechanics | [`Hht`], [`Splitting`], [`Linearized`] |
+//! | Stochastic | [`StochasticRk`] |
+//!
+//! A [`Stepper`] advances a [`Problem`] by one step, and knows nothing of objects.
+//!
+//! ```
+//! use simobject::library::{Body3d, Body3dParams};
+//! use simobject::prelude::*;
+//! use simobject::stepper::Hht;
+//!
+//! let mut model = Model::new();
+//! model.add::<Body3d>("stone", Body3dParams::new(1.0))?;
+//! let hht = Hht::new().with_alpha(-0.1)?;
+//! let mut engine = Engine::builder(model).stepper(hht).step(0.1).build()?;
+//! engine.advance_to(2.0)?;
+//! assert!((engine.read("stone.Pos")?[2] - 19.62).abs() < 1e-9);
+//! # Ok::<(), Error>(())
+//! ```
 
 mod auto;
 mod bounds;
@@ -109,6 +137,7 @@ use crate::error::Result;
 /// assert_eq!(engine.stats().steps, 10);
 /// # Ok::<(), Error>(())
 /// ```
+#[doc(alias("integrator", "ODE solver", "timestepper"))]
 pub trait Stepper: Any + Send {
     /// The method's name, for messages.
     fn name(&self) -> &str;

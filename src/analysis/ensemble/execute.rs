@@ -98,6 +98,10 @@ fn catch_panic<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
 impl Ensemble {
     /// Makes every run, with an engine from `build`, and gives each result to `each`, in order. A run
     /// that fails is recorded and does not stop the rest; an error from `each` does.
+    ///
+    /// # Errors
+    ///
+    /// If the study is not valid, or if `each` fails.
     pub fn run(
         &self,
         build: impl Fn(&Case) -> Result<Engine> + Sync,

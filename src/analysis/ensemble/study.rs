@@ -32,6 +32,7 @@ const SEED: &str = "Seed";
 /// assert!((summary.mean("stone.Pos[0]")?[0] - 3.0).abs() < 1e-12);
 /// # Ok::<(), Error>(())
 /// ```
+#[doc(alias("Monte Carlo", "sweep"))]
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct Ensemble {

@@ -39,6 +39,7 @@ use crate::system::jacobian::ExtraColumns;
 /// assert_eq!([system.a[0], system.b[0], system.c[0], system.d[0]], [-4.0, 4.0, 1.0, 0.0]);
 /// # Ok::<(), Error>(())
 /// ```
+#[doc(alias("linearisation", "state space"))]
 pub struct Linearization<'a> {
     engine: &'a mut Engine,
     derivatives: Derivatives,

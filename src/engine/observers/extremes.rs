@@ -3,6 +3,7 @@
 /// The least and greatest value that a scalar has had, and when it first had each.
 ///
 /// Values that are NaN are passed over. While there has been no other, all four fields are NaN.
+#[doc(alias("peak", "minimum", "maximum"))]
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Extremes {

@@ -74,6 +74,7 @@ impl<'a> Advance<'a> {
 /// Watches a run. Any `FnMut(&Sample) -> Result<Flow>` is one.
 ///
 /// An error from an observer ends the advance at that sample, as [`Flow::Stop`] does.
+#[doc(alias("logger", "monitor"))]
 pub trait Observer: Any + Send {
     /// Called once, when it is attached: the place to resolve names.
     fn start(&mut self, signals: &Signals) -> Result<()> {

@@ -12,6 +12,7 @@ const FORGIVEN: Duration = Duration::from_millis(250);
 ///
 /// Attach it as an observer, at the period of the frames, or call [`wait_for`](Self::wait_for) in a
 /// loop of your own. It never changes a result.
+#[doc(alias = "real time")]
 #[derive(Clone, Debug)]
 pub struct Pacer {
     speed: f64,

@@ -137,6 +137,24 @@ enum States {
 /// `Control/Pid`: `Kp e + Ki ∫e + Kd de/dt` within limits, where e is `Setpoint − Measurement`.
 ///
 /// The derivative starts at zero. When sampled, the integral moves on after the output is formed.
+///
+/// ```
+/// use simobject::library::{LowPass, LowPassParams, Pid, PidParams};
+/// use simobject::prelude::*;
+///
+/// let mut model = Model::new();
+/// model.add::<Pid>("pid", PidParams::new(2.0, 2.0, 0.0))?;
+/// model.add::<LowPass>("plant", LowPassParams::new(1.0))?;
+/// model.set_input("pid.Setpoint", &[1.0])?;
+/// model.connect("plant.Out", "pid.Measurement")?;
+/// model.connect("pid.Out", "plant.In")?;
+/// model.set_initial("plant.Out", &[0.0])?;
+/// let mut engine = Engine::builder(model).build()?;
+/// engine.advance_to(1.0)?;
+/// // The controller's zero cancels the plant's pole, so the loop is 2 / (s + 2).
+/// assert!((engine.read("plant.Out")?[0] - (1.0 - f64::exp(-2.0))).abs() < 1e-5);
+/// # Ok::<(), Error>(())
+/// ```
 #[derive(Clone, Debug, PartialEq)]
 pub struct Pid {
     /// `Setpoint`, by default 0.

@@ -30,6 +30,21 @@ impl SampleHoldParams {
 }
 
 /// `Signal/SampleHold`: the input at the last tick, and 0 before the first.
+///
+/// ```
+/// use simobject::library::{Clock, SampleHold, SampleHoldParams};
+/// use simobject::prelude::*;
+///
+/// let mut model = Model::new();
+/// model.add::<Clock>("clock", ())?;
+/// model.add::<SampleHold>("sample", SampleHoldParams::new(0.5))?;
+/// model.connect("clock.SimTime", "sample.In")?;
+/// let mut engine = Engine::builder(model).build()?;
+/// engine.advance_to(1.7)?;
+/// assert_eq!(engine.read("sample.Out")?, [1.5]);
+/// # Ok::<(), Error>(())
+/// ```
+#[doc(alias("zero-order hold", "ZOH"))]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct SampleHold {

@@ -52,6 +52,21 @@ impl RigidParams {
 }
 
 /// `Body/Rigid`: a rigid body under gravity, with its gyroscopic moment.
+///
+/// ```
+/// use simobject::library::{Rigid, RigidParams};
+/// use simobject::prelude::*;
+///
+/// let mut model = Model::new();
+/// model.add::<Rigid>("top", RigidParams::new(1.0, [1.0, 1.0, 2.0]))?;
+/// model.set_initial("top.AngVel", &[0.1, 0.0, 3.0])?;
+/// let mut engine = Engine::builder(model).build()?;
+/// engine.advance_to(1.0)?;
+/// // By Euler's equations, the wobble turns about the axis of symmetry at 3 rad/s.
+/// assert!((engine.read("top.AngVel")?[0] - 0.1 * f64::cos(3.0)).abs() < 1e-5);
+/// # Ok::<(), Error>(())
+/// ```
+#[doc(alias("rigid body", "6DOF"))]
 #[derive(Clone, Debug, PartialEq)]
 pub struct Rigid {
     /// `Pos`: of the centre of mass.

@@ -34,6 +34,21 @@ impl GaussianParams {
 /// `Noise/Gaussian`: an independent normal draw for each scalar at each tick, held until the next.
 ///
 /// It runs under every method. Before the first tick, and with the noise turned off, it is the mean.
+///
+/// ```
+/// use simobject::library::{Gaussian, GaussianParams};
+/// use simobject::prelude::*;
+///
+/// let mut model = Model::new();
+/// model.add::<Gaussian>("noise", GaussianParams::new(0.01, 0.5).port_width(1000))?;
+/// let mut engine = Engine::builder(model).seed(7).build()?;
+/// engine.advance_to(0.01)?;
+/// // The variance of 1000 draws has a standard error of 0.011.
+/// let variance = engine.read("noise.Out")?.iter().map(|draw| draw * draw).sum::<f64>() / 1000.0;
+/// assert!((variance - 0.25).abs() < 0.04);
+/// # Ok::<(), Error>(())
+/// ```
+#[doc(alias = "white noise")]
 #[derive(Clone, Debug, PartialEq)]
 pub struct Gaussian {
     /// `Out`

@@ -32,6 +32,22 @@ impl LinearSystemParams {
 }
 
 /// `Math/LinearSystem`: x' = A x + B u, y = C x + D u.
+///
+/// ```
+/// use simobject::library::{LinearSystem, LinearSystemParams, Step, StepParams};
+/// use simobject::prelude::*;
+///
+/// let mut model = Model::new();
+/// model.add::<Step>("step", StepParams::new(1.0, 1.0))?;
+/// // This is the transfer function 2 / (s + 2).
+/// model.add::<LinearSystem>("lag", LinearSystemParams::new(&[&[-2.0]], &[&[2.0]], &[&[1.0]]))?;
+/// model.connect("step.Out", "lag.In")?;
+/// let mut engine = Engine::builder(model).build()?;
+/// engine.advance_to(1.5)?;
+/// assert!((engine.read("lag.Out")?[0] - (1.0 - f64::exp(-1.0))).abs() < 1e-5);
+/// # Ok::<(), Error>(())
+/// ```
+#[doc(alias("state space", "transfer function"))]
 #[derive(Clone, Debug, PartialEq)]
 pub struct LinearSystem {
     /// `In`

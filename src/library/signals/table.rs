@@ -125,6 +125,19 @@ impl TableParams {
 ///
 /// Steps end at each row, and a time that comes twice is a jump. Outside the table, its first or
 /// last row holds.
+///
+/// ```
+/// use simobject::library::{Table, TableParams};
+/// use simobject::prelude::*;
+///
+/// let mut model = Model::new();
+/// model.add::<Table>("speed", TableParams::rows([vec![0.0, 0.0], vec![10.0, 5.0]]))?;
+/// let mut engine = Engine::builder(model).build()?;
+/// engine.advance_to(4.0)?;
+/// assert!((engine.read("speed.Out")?[0] - 2.0).abs() < 1e-12);
+/// # Ok::<(), Error>(())
+/// ```
+#[doc(alias("time series", "lookup"))]
 #[derive(Clone, Debug, PartialEq)]
 pub struct Table {
     /// `Out`

@@ -40,6 +40,7 @@ impl Creator<'_> {
     /// assert!((probe.read("kepler.Out")?[0] - 1.0).abs() < 1e-11);
     /// # Ok::<(), Error>(())
     /// ```
+    #[doc(alias = "DAE")]
     pub fn algebraic<T: FixedValue<Rate = T>>(
         &mut self,
         name: &str,

@@ -14,6 +14,39 @@ impl Creator<'_> {
     /// The engine adds it to the body that `position` is wired from, if `force` is wired back to that
     /// body and the position is that of a pair or of a [carrier](Self::carried_mass). Any other point
     /// counts as prescribed, and the mass then acts on nothing.
+    ///
+    /// ```
+    /// use simobject::library::{Mass, MassParams};
+    /// use simobject::nalgebra::{Matrix3, Vector3};
+    /// use simobject::prelude::*;
+    ///
+    /// /// A motor of 3 kg that pushes north with 8 N on whatever it is bolted to.
+    /// struct Thruster { force: Output<Vector3<f64>>, mass: Output<Matrix3<f64>> }
+    ///
+    /// impl SimObject for Thruster {
+    ///     type Params = ();
+    ///
+    ///     fn construct((): (), creator: &mut Creator) -> Result<Self> {
+    ///         let (pos, force) = (creator.input("Pos")?, creator.output("Force")?);
+    ///         Ok(Self { force, mass: creator.attached_mass("Mass", pos, force)? })
+    ///     }
+    ///
+    ///     fn outputs(&self, _: &Point, out: &mut Outputs) {
+    ///         out.set(self.force, Vector3::new(8.0, 0.0, 0.0));
+    ///         out.set(self.mass, 3.0 * Matrix3::identity());
+    ///     }
+    /// }
+    ///
+    /// let mut model = Model::new();
+    /// model.add::<Mass>("hull", MassParams::new(1.0))?;
+    /// model.add::<Thruster>("thruster", ())?;
+    /// model.connect("hull.Pos", "thruster.Pos")?;
+    /// model.connect("thruster.Force", "hull.Force")?;
+    /// let mut engine = Engine::builder(model).build()?;
+    /// engine.advance_to(1.0)?;
+    /// assert!((engine.read("hull.Vel")?[0] - 8.0 / 4.0).abs() < 1e-9);
+    /// # Ok::<(), Error>(())
+    /// ```
     pub fn attached_mass(
         &mut self,
         name: &str,
@@ -52,6 +85,7 @@ impl Creator<'_> {
     ///
     /// `frame` is wired from an output that [copies](Self::set_copied_states) the body's states, as
     /// `Body/Rigid`'s `Frame` does. If it has no wire, the mass acts on nothing.
+    #[doc(alias = "added mass")]
     pub fn body_mass<T: Value + ?Sized>(
         &mut self,
         name: &str,

@@ -15,6 +15,43 @@ impl Creator<'_> {
     ///
     /// It fires where it reaches zero in this direction, or when a jump takes it across. Starting
     /// at zero is no crossing.
+    ///
+    /// ```
+    /// use simobject::prelude::*;
+    ///
+    /// /// A battery that stops the run when it is flat.
+    /// struct Battery { charge: State<f64>, flat: Guard<f64> }
+    ///
+    /// impl SimObject for Battery {
+    ///     type Params = ();
+    ///
+    ///     fn construct((): (), creator: &mut Creator) -> Result<Self> {
+    ///         let flat = creator.guard("Flat", Crossing::Falling)?;
+    ///         Ok(Self { charge: creator.state("Charge", 6.0)?, flat })
+    ///     }
+    ///
+    ///     fn ode(&self, _: &Point, dx: &mut Derivatives) {
+    ///         dx.set(self.charge, -2.0);
+    ///     }
+    ///
+    ///     fn guards(&self, at: &Point, guards: &mut Guards) {
+    ///         guards.set(self.flat, at.get(self.charge));
+    ///     }
+    ///
+    ///     fn event(&self, at: &mut Handler) -> Result<()> {
+    ///         at.stop("it is flat");
+    ///         Ok(())
+    ///     }
+    /// }
+    ///
+    /// let mut model = Model::new();
+    /// model.add::<Battery>("battery", ())?;
+    /// let mut engine = Engine::builder(model).build()?;
+    /// assert_eq!(engine.advance_to(10.0)?, Outcome::Stopped);
+    /// assert!((engine.time() - 3.0).abs() < 1e-9);
+    /// # Ok::<(), Error>(())
+    /// ```
+    #[doc(alias("zero crossing", "state event", "root finding"))]
     pub fn guard(&mut self, name: &str, crossing: Crossing) -> Result<Guard<f64>> {
         let offset = self.add_trigger(name, 1, Some(crossing))?;
         Ok(Guard { key: TriggerKey { offset }, width: (), owner: self.owner() })
@@ -39,6 +76,8 @@ impl Creator<'_> {
     ///
     /// Its crossings are located in both directions. Only those in the guard's own direction are
     /// events, which observers and the `event` hook are told of.
+    ///
+    /// [`Switch`] has an example.
     pub fn switch<T: Value + ?Sized>(&mut self, guard: Guard<T>) -> Result<Switch> {
         self.check_owner(guard.owner)?;
         let next = self.made.interface.switch_len();
@@ -71,6 +110,42 @@ impl Creator<'_> {
 
     /// Declares a timer that fires at `offset + k · period`, for k from 0. An offset of less than a
     /// period is only a phase, so that a run which starts before time 0 has ticks too.
+    ///
+    /// ```
+    /// use simobject::library::{Integrator, WidthParams};
+    /// use simobject::prelude::*;
+    ///
+    /// /// A proportional controller that samples ten times a second, and holds its output.
+    /// struct Controller { measured: Input<f64>, command: Discrete<f64> }
+    ///
+    /// impl SimObject for Controller {
+    ///     type Params = ();
+    ///
+    ///     fn construct((): (), creator: &mut Creator) -> Result<Self> {
+    ///         creator.periodic_timer("Tick", 0.1, 0.0)?;
+    ///         let command = creator.discrete("Command", 0.0)?;
+    ///         creator.expose(command)?;
+    ///         Ok(Self { measured: creator.input("Measured")?, command })
+    ///     }
+    ///
+    ///     fn event(&self, at: &mut Handler) -> Result<()> {
+    ///         at.set(self.command, 5.0 * (1.0 - at.get(self.measured)));
+    ///         Ok(())
+    ///     }
+    /// }
+    ///
+    /// let mut model = Model::new();
+    /// model.add::<Controller>("controller", ())?;
+    /// model.add::<Integrator>("plant", WidthParams::default())?;
+    /// model.connect("plant.Out", "controller.Measured")?;
+    /// model.connect("controller.Command", "plant.In")?;
+    /// let mut engine = Engine::builder(model).build()?;
+    /// engine.advance_to(0.3)?;
+    /// // Each period halves the error.
+    /// assert!((engine.read("plant.Out")?[0] - 0.875).abs() < 1e-12);
+    /// # Ok::<(), Error>(())
+    /// ```
+    #[doc(alias("sample time", "time event"))]
     pub fn periodic_timer(&mut self, name: &str, period: f64, offset: f64) -> Result<Timer> {
         if !(period > 0.0 && period.is_finite() && offset.is_finite()) {
             let [period, offset] = [period, offset].map(Number);
@@ -86,6 +161,32 @@ impl Creator<'_> {
     /// hooks [`schedule`](crate::object::Boundary::schedule).
     ///
     /// A source with edges declares them with this, and needs no `event` hook.
+    ///
+    /// ```
+    /// use simobject::prelude::*;
+    ///
+    /// /// A bucket under a tap that is open from t = 1 to t = 3.
+    /// struct Bucket { volume: State<f64>, edges: Timer }
+    ///
+    /// impl SimObject for Bucket {
+    ///     type Params = ();
+    ///
+    ///     fn construct((): (), creator: &mut Creator) -> Result<Self> {
+    ///         Ok(Self { volume: creator.state("Volume", 0.0)?, edges: creator.timer("Edges", &[1.0, 3.0])? })
+    ///     }
+    ///
+    ///     fn ode(&self, at: &Point, dx: &mut Derivatives) {
+    ///         dx.set(self.volume, if at.passed(self.edges) == 1 { 0.5 } else { 0.0 });
+    ///     }
+    /// }
+    ///
+    /// let mut model = Model::new();
+    /// model.add::<Bucket>("bucket", ())?;
+    /// let mut engine = Engine::builder(model).build()?;
+    /// engine.advance_to(100.0)?;
+    /// assert!((engine.read("bucket.Volume")?[0] - 1.0).abs() < 1e-12);
+    /// # Ok::<(), Error>(())
+    /// ```
     pub fn timer(&mut self, name: &str, times: &[f64]) -> Result<Timer> {
         if times.iter().any(|time| time.is_nan()) {
             let message = format!("a time of the timer `{name}` is NaN");

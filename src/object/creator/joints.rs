@@ -70,6 +70,7 @@ impl Creator<'_> {
     /// [prescribed](Self::set_prescribed). The joint's `initial_condition_setup` then fills in the
     /// [`pose`](crate::object::InitialConditions::pose) that it is offered. That hook must also set
     /// the joint's coordinates when they are unset.
+    #[doc(alias = "forward kinematics")]
     pub fn set_posing<T: Value + ?Sized>(&mut self, from: Input<T>, to: Input<T>) -> Result<()> {
         [from.owner, to.owner].into_iter().try_for_each(|owner| self.check_owner(owner))?;
         let inputs = [from, to].map(|input| input.key.index as usize);

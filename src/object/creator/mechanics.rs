@@ -13,6 +13,39 @@ impl Creator<'_> {
     /// The residual may be computed from inputs, which makes the object a joint between the bodies
     /// that they come from. The engine applies the force Cqᵀλ, where Cq is the residual's derivative
     /// by the positions (or velocities). A [`Group`] that `reads` the constraint gets λ.
+    ///
+    /// ```
+    /// use simobject::library::{Body3d, Body3dParams};
+    /// use simobject::nalgebra::Vector3;
+    /// use simobject::prelude::*;
+    ///
+    /// /// A wire that slopes down to the north at 45°, for a bead to slide on.
+    /// struct Wire { pos: Input<Vector3<f64>>, track: Constraint<[f64; 2]> }
+    ///
+    /// impl SimObject for Wire {
+    ///     type Params = ();
+    ///
+    ///     fn construct((): (), creator: &mut Creator) -> Result<Self> {
+    ///         Ok(Self { pos: creator.input("Pos")?, track: creator.constraint("Track", Level::Position)? })
+    ///     }
+    ///
+    ///     fn outputs(&self, at: &Point, out: &mut Outputs) {
+    ///         let pos = at.get(self.pos);
+    ///         out.set(self.track, [pos.z - pos.x, pos.y]);
+    ///     }
+    /// }
+    ///
+    /// let mut model = Model::new();
+    /// model.add::<Body3d>("bead", Body3dParams::new(1.0))?;
+    /// model.add::<Wire>("wire", ())?;
+    /// model.connect("bead.Pos", "wire.Pos")?;
+    /// let mut engine = Engine::builder(model).build()?;
+    /// engine.advance_to(2.0)?;
+    /// // It sinks at g sin² 45°.
+    /// assert!((engine.read("bead.Pos")?[2] - 9.81).abs() < 1e-6);
+    /// # Ok::<(), Error>(())
+    /// ```
+    #[doc(alias("Lagrange multiplier", "holonomic"))]
     pub fn constraint<T: FixedValue>(&mut self, name: &str, level: Level) -> Result<Constraint<T>> {
         self.default_group().constraint(name, level)
     }
@@ -32,6 +65,38 @@ impl Creator<'_> {
     /// `rows` and `columns` are each one of the object's velocities, or an input that is wired
     /// straight to a velocity. The block adds to the pairs' own masses. If the two differ, the
     /// engine also adds its transpose.
+    ///
+    /// ```
+    /// use simobject::engine::Probe;
+    /// use simobject::prelude::*;
+    ///
+    /// /// A cart of 2 kg that is pulled with 12 N, and carries as much cargo as its input says.
+    /// struct Cart { vel: Velocity<f64>, cargo: Input<f64>, mass: Output<[f64]> }
+    ///
+    /// impl SimObject for Cart {
+    ///     type Params = ();
+    ///
+    ///     fn construct((): (), creator: &mut Creator) -> Result<Self> {
+    ///         let (pos, vel) = (creator.state("Pos", 0.0)?, creator.state("Vel", 0.0)?);
+    ///         let (_, vel) = creator.pair(pos, vel, 2.0)?;
+    ///         Ok(Self { vel, cargo: creator.input("Cargo")?, mass: creator.mass_block("Mass", vel, vel)? })
+    ///     }
+    ///
+    ///     fn outputs(&self, at: &Point, out: &mut Outputs) {
+    ///         out.set(self.mass, &[at.get(self.cargo)]);
+    ///     }
+    ///
+    ///     fn ode(&self, _: &Point, dx: &mut Derivatives) {
+    ///         dx.set_force(self.vel, 12.0);
+    ///     }
+    /// }
+    ///
+    /// let mut probe = Probe::of::<Cart>("cart", ())?;
+    /// probe.set_input("cart.Cargo", &[4.0])?;
+    /// assert!((probe.derivative("cart.Vel")?[0] - 2.0).abs() < 1e-12);
+    /// # Ok::<(), Error>(())
+    /// ```
+    #[doc(alias = "mass matrix")]
     pub fn mass_block(
         &mut self,
         name: &str,

@@ -53,6 +53,23 @@ pub(crate) struct Construction {
 ///
 /// States, inputs and outputs are three name spaces, so an object may have all three called
 /// `Angle`.
+///
+/// | To declare | Start with |
+/// |---|---|
+/// | States | [`state`](Self::state), [`pair`](Self::pair), [`discrete`](Self::discrete), [`leave_unset`](Self::leave_unset) |
+/// | Ports | [`input`](Self::input), [`output`](Self::output), [`group`](Self::group), [`common`](Self::common), [`set_unit`](Self::set_unit) |
+/// | What is remembered or shared | [`memory`](Self::memory), [`publish`](Self::publish) |
+/// | Events | [`guard`](Self::guard), [`periodic_timer`](Self::periodic_timer), [`timer`](Self::timer), [`switch`](Self::switch) |
+/// | Mechanics | [`constraint`](Self::constraint), [`coordinate`](Self::coordinate), [`mass_block`](Self::mass_block), [`attached_mass`](Self::attached_mass) |
+/// | Algebraic unknowns | [`algebraic`](Self::algebraic) |
+/// | Randomness | [`noise`](Self::noise), [`random`](Self::random) |
+/// | Sparsity | [`set_pattern`](Self::set_pattern) |
+///
+/// # Errors
+///
+/// A declaration fails if its name is taken or has a character that names may not, if a handle is
+/// another object's, or if the model would pass its size limit. Pass the error on with `?`, and the
+/// model adds the object's name to it.
 pub struct Creator<'a> {
     site: Placement<'a>,
     scalars_left: usize,
@@ -101,9 +118,13 @@ impl<'a> Creator<'a> {
     ///
     /// ```
     /// # use simobject::prelude::*;
-    /// # fn declare(creator: &mut Creator) -> Result<()> {
+    /// # struct Part;
+    /// # impl SimObject for Part {
+    /// # type Params = ();
+    /// # fn construct((): (), creator: &mut Creator) -> Result<Self> {
     /// let inputs: Vec<Input<f64>> = creator.indexed("In", 3, |creator, name, _| creator.input(name))?;
-    /// # Ok(()) }
+    /// # Ok(Self) } }
+    /// # assert!(Model::new().add::<Part>("part", ()).is_ok());
     /// ```
     pub fn indexed<H>(
         &mut self,
@@ -119,6 +140,41 @@ impl<'a> Creator<'a> {
     ///
     /// For a large object this keeps the solves sparse, and lets a few differences stand for
     /// thousands. It is not needed for one with a few dozen scalars.
+    ///
+    /// ```
+    /// use simobject::prelude::*;
+    ///
+    /// /// Heat conduction in a rod with cold ends. Each node affects only its neighbours.
+    /// struct Rod { heat: State<[f64]> }
+    ///
+    /// impl SimObject for Rod {
+    ///     type Params = Vec<f64>;
+    ///
+    ///     fn construct(initial: Vec<f64>, creator: &mut Creator) -> Result<Self> {
+    ///         let heat = creator.state_slice("Heat", &initial)?;
+    ///         creator.set_pattern(heat, heat, Pattern::banded(1, 1))?;
+    ///         Ok(Self { heat })
+    ///     }
+    ///
+    ///     fn ode(&self, at: &Point, dx: &mut Derivatives) {
+    ///         let heat = at.get(self.heat);
+    ///         for (node, rate) in dx.slice(self.heat).iter_mut().enumerate() {
+    ///             let left = if node > 0 { heat[node - 1] } else { 0.0 };
+    ///             *rate = left - 2.0 * heat[node] + heat.get(node + 1).unwrap_or(&0.0);
+    ///         }
+    ///     }
+    /// }
+    ///
+    /// // A half sine wave keeps its shape, and decays at the rate 2 − 2 cos(π / 100).
+    /// let angle = std::f64::consts::PI / 100.0;
+    /// let mut model = Model::new();
+    /// model.add::<Rod>("rod", (1..100).map(|node| f64::sin(angle * f64::from(node))).collect())?;
+    /// let mut engine = Engine::builder(model).method("radau5").build()?;
+    /// engine.advance_to(1.0 / (2.0 - 2.0 * angle.cos()))?;
+    /// assert!((engine.read("rod.Heat[49]")?[0] - f64::exp(-1.0)).abs() < 1e-5);
+    /// # Ok::<(), Error>(())
+    /// ```
+    #[doc(alias("sparsity", "sparse Jacobian"))]
     pub fn set_pattern(
         &mut self,
         row: impl JacobianRow,
@@ -140,6 +196,46 @@ impl<'a> Creator<'a> {
     }
 
     /// Declares something that the object remembers between steps.
+    ///
+    /// The engine resets and saves it. Any hook may read it, and the step hooks and `event` may write it.
+    ///
+    /// ```
+    /// use simobject::prelude::*;
+    ///
+    /// /// Gives the greatest value that its input has had at the end of a step.
+    /// struct PeakMeter { input: Input<f64>, peak: Memory<f64>, out: Output<f64> }
+    ///
+    /// impl SimObject for PeakMeter {
+    ///     type Params = ();
+    ///
+    ///     fn construct((): (), creator: &mut Creator) -> Result<Self> {
+    ///         let peak = creator.memory("Peak", 0.0)?;
+    ///         Ok(Self { input: creator.input("In")?, peak, out: creator.output("Out")? })
+    ///     }
+    ///
+    ///     fn accepted_step(&self, at: &mut Boundary) -> Result<()> {
+    ///         let input = at.get(self.input);
+    ///         if input > *at.memory(self.peak) {
+    ///             *at.memory_mut(self.peak) = input;
+    ///         }
+    ///         Ok(())
+    ///     }
+    ///
+    ///     fn outputs(&self, at: &Point, out: &mut Outputs) {
+    ///         out.set(self.out, *at.memory(self.peak));
+    ///     }
+    /// }
+    ///
+    /// let mut model = Model::new();
+    /// model.add::<PeakMeter>("meter", ())?;
+    /// model.set_input("meter.In", &[5.0])?;
+    /// let mut engine = Engine::builder(model).build()?;
+    /// engine.advance_to(1.0)?;
+    /// engine.set_input("meter.In", &[2.0])?;
+    /// engine.advance_to(2.0)?;
+    /// assert_eq!(engine.read("meter.Out")?, [5.0]);
+    /// # Ok::<(), Error>(())
+    /// ```
     pub fn memory<T>(&mut self, name: &str, initial: T) -> Result<Memory<T>>
     where
         T: Clone + Serialize + DeserializeOwned + Send + Sync + 'static,
@@ -152,6 +248,54 @@ impl<'a> Creator<'a> {
     }
 
     /// Shares a value that never changes. `T` may be a trait object. Resource names are global.
+    ///
+    /// ```
+    /// use std::sync::Arc;
+    ///
+    /// use simobject::prelude::*;
+    ///
+    /// struct Air { density: f64 }
+    ///
+    /// struct Atmosphere;
+    ///
+    /// impl SimObject for Atmosphere {
+    ///     type Params = f64;
+    ///
+    ///     fn construct(density: f64, creator: &mut Creator) -> Result<Self> {
+    ///         creator.publish("Air", Arc::new(Air { density }));
+    ///         Ok(Self)
+    ///     }
+    /// }
+    ///
+    /// /// Gives the mass of the air that a balloon of 10 m³ displaces.
+    /// struct Balloon { air: Option<Resource<Air>>, lift: Output<f64> }
+    ///
+    /// impl SimObject for Balloon {
+    ///     type Params = ();
+    ///
+    ///     fn construct((): (), creator: &mut Creator) -> Result<Self> {
+    ///         Ok(Self { air: None, lift: creator.output("Lift")? })
+    ///     }
+    ///
+    ///     fn shared_resource_setup(&mut self, setup: &Setup) -> Result<()> {
+    ///         self.air = Some(setup.fetch("Air")?);
+    ///         Ok(())
+    ///     }
+    ///
+    ///     fn outputs(&self, at: &Point, out: &mut Outputs) {
+    ///         if let Some(air) = self.air {
+    ///             out.set(self.lift, 10.0 * at.resource(air).density);
+    ///         }
+    ///     }
+    /// }
+    ///
+    /// let mut model = Model::new();
+    /// model.add::<Balloon>("balloon", ())?;
+    /// model.add::<Atmosphere>("sky", 1.25)?;
+    /// assert_eq!(Engine::builder(model).build()?.read("balloon.Lift")?, [12.5]);
+    /// # Ok::<(), Error>(())
+    /// ```
+    #[doc(alias = "shared resource")]
     pub fn publish<T: ?Sized + Send + Sync + 'static>(&mut self, name: &str, value: Arc<T>) {
         self.made.publications.push(Publication::constant(name, self.site.name, value));
     }

@@ -12,6 +12,36 @@ type Tangent<H> = <<H as Readable>::Value as Value>::Rate;
 impl Creator<'_> {
     /// Adds g dW to a state, for a Wiener process W of its own that is named `object.Name`. The
     /// `diffusion` hook writes g, which is like the state's derivative.
+    ///
+    /// ```
+    /// use simobject::prelude::*;
+    ///
+    /// /// A price that follows geometric Brownian motion, dS = 0.2 S dW.
+    /// struct Share { price: State<f64>, shocks: Noise<f64> }
+    ///
+    /// impl SimObject for Share {
+    ///     type Params = ();
+    ///
+    ///     fn construct((): (), creator: &mut Creator) -> Result<Self> {
+    ///         let price = creator.state("Price", 100.0)?;
+    ///         Ok(Self { price, shocks: creator.noise("Shocks", price, NoiseKind::Ito)? })
+    ///     }
+    ///
+    ///     fn diffusion(&self, at: &Point, out: &mut Diffusion) {
+    ///         out.set(self.shocks, 0.2 * at.get(self.price));
+    ///     }
+    /// }
+    ///
+    /// let mut model = Model::new();
+    /// model.add::<Share>("share", ())?;
+    /// // With a recorded increment of 0.5 in the place of a random one, a step adds 0.2 × 100 × 0.5.
+    /// let builder = Engine::builder(model).method("euler-maruyama").step(1.0);
+    /// let mut engine = builder.recorded_noise("share.Shocks", vec![[0.5, 0.25]]).build()?;
+    /// engine.advance_to(1.0)?;
+    /// assert!((engine.read("share.Price")?[0] - 110.0).abs() < 1e-12);
+    /// # Ok::<(), Error>(())
+    /// ```
+    #[doc(alias("SDE", "Wiener process", "Brownian motion"))]
     pub fn noise<H: NoisyState>(
         &mut self,
         name: &str,

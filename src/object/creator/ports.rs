@@ -10,6 +10,33 @@ use crate::object::{Common, FixedValue, Input, Output, Readable, Site, Value};
 
 impl<'a> Creator<'a> {
     /// Declares an input, which takes one wire or a constant.
+    ///
+    /// ```
+    /// use simobject::engine::Probe;
+    /// use simobject::prelude::*;
+    ///
+    /// /// Gives the current through a resistor, whose resistance the host can tune.
+    /// struct Resistor { voltage: Input<f64>, resistance: Input<f64>, current: Output<f64> }
+    ///
+    /// impl SimObject for Resistor {
+    ///     type Params = f64;
+    ///
+    ///     fn construct(ohms: f64, creator: &mut Creator) -> Result<Self> {
+    ///         let resistance = creator.input("Resistance")?;
+    ///         creator.set_default(resistance, ohms)?;
+    ///         Ok(Self { voltage: creator.input("Voltage")?, resistance, current: creator.output("Current")? })
+    ///     }
+    ///
+    ///     fn outputs(&self, at: &Point, out: &mut Outputs) {
+    ///         out.set(self.current, at.get(self.voltage) / at.get(self.resistance));
+    ///     }
+    /// }
+    ///
+    /// let mut probe = Probe::of::<Resistor>("load", 4.0)?;
+    /// probe.set_input("load.Voltage", &[12.0])?;
+    /// assert_eq!(probe.read("load.Current")?, [3.0]);
+    /// # Ok::<(), Error>(())
+    /// ```
     pub fn input<T: FixedValue>(&mut self, name: &str) -> Result<Input<T>> {
         self.add_input(name, T::LEN, InputKind::Single)
     }
@@ -68,6 +95,36 @@ impl<'a> Creator<'a> {
     }
 
     /// Declares a result that `outputs` computes along with those outputs, for `ode` to read.
+    ///
+    /// ```
+    /// use simobject::engine::Probe;
+    /// use simobject::prelude::*;
+    ///
+    /// /// A tank whose outflow is computed once, for both its output and its derivative.
+    /// struct Tank { level: State<f64>, flow: Common<f64>, outflow: Output<f64> }
+    ///
+    /// impl SimObject for Tank {
+    ///     type Params = ();
+    ///
+    ///     fn construct((): (), creator: &mut Creator) -> Result<Self> {
+    ///         let level = creator.state("Level", 9.0)?;
+    ///         Ok(Self { level, flow: creator.common("Flow")?, outflow: creator.output("Outflow")? })
+    ///     }
+    ///
+    ///     fn outputs(&self, at: &Point, out: &mut Outputs) {
+    ///         let flow = at.get(self.level).sqrt();
+    ///         out.set(self.flow, flow);
+    ///         out.set(self.outflow, flow);
+    ///     }
+    ///
+    ///     fn ode(&self, at: &Point, dx: &mut Derivatives) {
+    ///         dx.set(self.level, -at.get(self.flow));
+    ///     }
+    /// }
+    ///
+    /// assert_eq!(Probe::of::<Tank>("tank", ())?.derivative("tank.Level")?, [-3.0]);
+    /// # Ok::<(), Error>(())
+    /// ```
     pub fn common<T: FixedValue>(&mut self, name: &str) -> Result<Common<T>> {
         self.default_group().common(name)
     }
@@ -84,12 +141,17 @@ impl<'a> Creator<'a> {
     ///
     /// ```
     /// # use simobject::prelude::*;
-    /// # fn declare(creator: &mut Creator) -> Result<()> {
+    /// # struct Part;
+    /// # impl SimObject for Part {
+    /// # type Params = ();
+    /// # fn construct((): (), creator: &mut Creator) -> Result<Self> {
     /// let angle = creator.state("Angle", 0.0)?;
     /// let torque: Input<f64> = creator.input("Torque")?;
     /// let height: Output<f64> = creator.group().reads(angle).output("Height")?;
-    /// # Ok(()) }
+    /// # Ok(Self) } }
+    /// # assert!(Model::new().add::<Part>("part", ()).is_ok());
     /// ```
+    #[doc(alias = "direct feedthrough")]
     pub fn group(&mut self) -> Group<'_, 'a> {
         let index = self.made.interface.groups.len();
         self.made.interface.groups.push(GroupEntry::default());

@@ -13,6 +13,34 @@ use crate::registry::{Declaration, Dimensions, ErrorControl, Policy};
 
 impl Creator<'_> {
     /// Declares a state and its initial value, which the model may override.
+    ///
+    /// ```
+    /// use simobject::nalgebra::{UnitQuaternion, Vector3};
+    /// use simobject::prelude::*;
+    ///
+    /// /// A turntable, whose attitude has an angular velocity as its derivative.
+    /// struct Turntable { attitude: State<UnitQuaternion<f64>> }
+    ///
+    /// impl SimObject for Turntable {
+    ///     type Params = ();
+    ///
+    ///     fn construct((): (), creator: &mut Creator) -> Result<Self> {
+    ///         Ok(Self { attitude: creator.state("Attitude", UnitQuaternion::identity())? })
+    ///     }
+    ///
+    ///     fn ode(&self, _: &Point, dx: &mut Derivatives) {
+    ///         dx.set(self.attitude, Vector3::new(0.0, 0.0, 2.0));
+    ///     }
+    /// }
+    ///
+    /// let mut model = Model::new();
+    /// model.add::<Turntable>("table", ())?;
+    /// let mut engine = Engine::builder(model).build()?;
+    /// engine.advance_to(1.0)?;
+    /// // The first scalar is the cosine of half the angle.
+    /// assert!((engine.read("table.Attitude")?[0] - f64::cos(1.0)).abs() < 1e-9);
+    /// # Ok::<(), Error>(())
+    /// ```
     pub fn state<T: FixedValue>(&mut self, name: &str, initial: T) -> Result<State<T>> {
         let mut scalars = vec![0.0; T::LEN];
         // A fixed size always fits.
@@ -81,11 +109,16 @@ impl Creator<'_> {
     ///
     /// ```
     /// # use simobject::prelude::*;
-    /// # fn declare(creator: &mut Creator) -> Result<()> {
+    /// # struct Part;
+    /// # impl SimObject for Part {
+    /// # type Params = ();
+    /// # fn construct((): (), creator: &mut Creator) -> Result<Self> {
     /// let (pos, vel) = (creator.state("Pos", 1.0)?, creator.state("Vel", 0.0)?);
     /// let (pos, vel) = creator.pair(pos, vel, 2.5)?;
-    /// # Ok(()) }
+    /// # Ok(Self) } }
+    /// # assert!(Model::new().add::<Part>("part", ()).is_ok());
     /// ```
+    #[doc(alias = "second-order state")]
     pub fn pair<T: Value + ?Sized>(
         &mut self,
         position: State<T>,
@@ -148,6 +181,40 @@ impl Creator<'_> {
 
     /// Forgets a state's initial value. Unless the model gives one, the object's
     /// `initial_condition_setup` must find it.
+    ///
+    /// ```
+    /// use simobject::prelude::*;
+    ///
+    /// /// A thermometer that starts at the temperature around it.
+    /// struct Thermometer { around: Input<f64>, reading: State<f64> }
+    ///
+    /// impl SimObject for Thermometer {
+    ///     type Params = ();
+    ///
+    ///     fn construct((): (), creator: &mut Creator) -> Result<Self> {
+    ///         let reading = creator.state("Reading", 0.0)?;
+    ///         creator.leave_unset(reading)?;
+    ///         Ok(Self { around: creator.input("Around")?, reading })
+    ///     }
+    ///
+    ///     fn initial_condition_setup(&self, initial: &mut InitialConditions) -> Result<()> {
+    ///         match initial.get(self.around) {
+    ///             Some(around) => initial.set(self.reading, around),
+    ///             None => Ok(()), // The hook is called again when the input is ready.
+    ///         }
+    ///     }
+    ///
+    ///     fn ode(&self, at: &Point, dx: &mut Derivatives) {
+    ///         dx.set(self.reading, at.get(self.around) - at.get(self.reading));
+    ///     }
+    /// }
+    ///
+    /// let mut model = Model::new();
+    /// model.add::<Thermometer>("probe", ())?;
+    /// model.set_input("probe.Around", &[18.0])?;
+    /// assert_eq!(Engine::builder(model).build()?.read("probe.Reading")?, [18.0]);
+    /// # Ok::<(), Error>(())
+    /// ```
     pub fn leave_unset(&mut self, state: impl StateHandle) -> Result<()> {
         let index = self.state_index(state)?;
         self.made.initial[self.made.interface.states[index].scalars.clone()].fill(f64::NAN);
@@ -162,10 +229,14 @@ impl Creator<'_> {
     ///
     /// ```
     /// # use simobject::prelude::*;
-    /// # fn declare(creator: &mut Creator) -> Result<()> {
+    /// # struct Part;
+    /// # impl SimObject for Part {
+    /// # type Params = ();
+    /// # fn construct((): (), creator: &mut Creator) -> Result<Self> {
     /// let substrate = creator.state("Substrate", 1.0)?;
     /// creator.set_bounds(substrate, 0.0, f64::INFINITY)?;
-    /// # Ok(()) }
+    /// # Ok(Self) } }
+    /// # assert!(Model::new().add::<Part>("part", ()).is_ok());
     /// ```
     pub fn set_bounds<T: Value + ?Sized>(
         &mut self,

@@ -16,10 +16,14 @@ impl Creator<'_> {
     ///
     /// ```
     /// # use simobject::prelude::*;
-    /// # fn declare(creator: &mut Creator) -> Result<()> {
+    /// # struct Part;
+    /// # impl SimObject for Part {
+    /// # type Params = ();
+    /// # fn construct((): (), creator: &mut Creator) -> Result<Self> {
     /// let torque: Input<f64> = creator.input("Torque")?;
     /// creator.set_unit(torque, "N·m")?;
-    /// # Ok(()) }
+    /// # Ok(Self) } }
+    /// # assert!(Model::new().add::<Part>("part", ()).is_ok());
     /// ```
     pub fn set_unit(
         &mut self,
@@ -34,10 +38,14 @@ impl Creator<'_> {
     ///
     /// ```
     /// # use simobject::prelude::*;
-    /// # fn declare(creator: &mut Creator) -> Result<()> {
+    /// # struct Part;
+    /// # impl SimObject for Part {
+    /// # type Params = ();
+    /// # fn construct((): (), creator: &mut Creator) -> Result<Self> {
     /// let pose: Output<[f64; 3]> = creator.output("Pose")?;
     /// creator.set_units(pose, ["m", "m", "rad"])?;
-    /// # Ok(()) }
+    /// # Ok(Self) } }
+    /// # assert!(Model::new().add::<Part>("part", ()).is_ok());
     /// ```
     pub fn set_units(
         &mut self,

@@ -37,6 +37,10 @@ type Reopen<W> = Box<dyn FnOnce(&mut W, &[u8]) -> Result<bool> + Send>;
 
 impl Csv<File> {
     /// Creates or overwrites a file.
+    ///
+    /// # Errors
+    ///
+    /// [`Io`](crate::ErrorKind::Io) if the file cannot be created.
     pub fn create(path: impl AsRef<Path>) -> Result<Self> {
         let destination = format!("`{}`", path.as_ref().display());
         let file = File::create(path)

@@ -43,6 +43,7 @@ const BUDGET: usize = 21_000_000;
 /// assert!(std::fs::read_to_string(&path)?.starts_with("<!doctype html>"));
 /// # Ok::<(), Error>(())
 /// ```
+#[doc(alias("viewer", "visualisation", "visualization"))]
 #[derive(Debug)]
 pub struct View {
     /// The file is `None` once the page is written.
@@ -55,6 +56,10 @@ pub struct View {
 
 impl View {
     /// Creates or overwrites a file, whose name is the page's title.
+    ///
+    /// # Errors
+    ///
+    /// [`Io`](crate::ErrorKind::Io) if the file cannot be created.
     pub fn create(path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
         let destination = format!("`{}`", path.display());

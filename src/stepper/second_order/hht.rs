@@ -42,6 +42,7 @@ struct History {
 ///
 /// With a fixed step, that is the longest: step control shortens it when Newton fails and lets it
 /// grow back. Without one, the step follows an estimate of the error and the engine's tolerances.
+#[doc(alias("Hilber-Hughes-Taylor", "Newmark"))]
 #[derive(Clone, Debug, Default)]
 pub struct Hht {
     pub(super) settings: Settings,

@@ -54,6 +54,11 @@ impl PartialEq for DataTable {
 
 impl DataTable {
     /// Reads a file in UTF-8, UTF-16 or Windows-1252.
+    ///
+    /// # Errors
+    ///
+    /// If the file cannot be read, or is not a table of numbers against time. The error names the
+    /// line at fault.
     pub fn load(path: impl AsRef<Path>) -> Result<Self> {
         Self::load_with(path, &TableOptions::new())
     }

@@ -14,6 +14,22 @@ use crate::prelude::*;
 /// It starts at rest, in its own equilibrium between its ends. If there is a sea, its part under
 /// the mean surface has drag and buoyancy, and it lies on the bed. Paying out lengthens all segments
 /// alike. The half segment at each end is an [attached mass](Creator::attached_mass).
+///
+/// ```
+/// use simobject::library::{LumpedCable, LumpedCableParams};
+/// use simobject::prelude::*;
+///
+/// let mut model = Model::new();
+/// // The chain is 12 m long, has 20 segments and weighs 2 kg/m. Its ends are 10 m apart.
+/// model.add::<LumpedCable>("chain", LumpedCableParams::new(12.0, 20, 2.0, 1e6))?;
+/// model.set_input("chain.PosA", &[0.0, 0.0, 0.0])?;
+/// model.set_input("chain.PosB", &[10.0, 0.0, 0.0])?;
+/// let engine = Engine::builder(model).build()?;
+/// // It starts in equilibrium, so each end carries half of its weight.
+/// assert!((engine.read("chain.ForceA")?[2] - 12.0 * 9.81).abs() < 1e-3);
+/// # Ok::<(), Error>(())
+/// ```
+#[doc(alias("mooring line", "catenary", "rope", "chain"))]
 #[derive(Clone, Debug, PartialEq)]
 pub struct LumpedCable {
     /// `PosA`

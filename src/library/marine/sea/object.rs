@@ -86,6 +86,22 @@ impl Water for WavesOnCurrent {
 }
 
 /// `Env/Sea`: publishes a current, linear waves and a bed as the resource [`SEA`].
+///
+/// ```
+/// use simobject::library::{Sea, SeaParams, WaveProbe};
+/// use simobject::prelude::*;
+///
+/// let mut model = Model::new();
+/// // The wave is 2 m high, and has a period of 8 s.
+/// model.add::<Sea>("sea", SeaParams::new().wave(2.0, 8.0, 0.0, 0.0))?;
+/// model.add::<WaveProbe>("probe", ())?;
+/// let mut engine = Engine::builder(model).build()?;
+/// let mut elevation_at = |time| engine.advance_to(time).and_then(|_| Ok(engine.read("probe.Elevation")?[0]));
+/// // Two readings a quarter of a period apart give the amplitude.
+/// assert!((elevation_at(1.0)?.hypot(elevation_at(3.0)?) - 1.0).abs() < 1e-9);
+/// # Ok::<(), Error>(())
+/// ```
+#[doc(alias("waves", "JONSWAP", "ocean"))]
 #[derive(Clone, Debug, PartialEq)]
 pub struct Sea {
     water: Option<Resource<dyn Water>>,

@@ -27,6 +27,25 @@ pub(super) enum Driver {
 }
 
 /// What every joint between rigid bodies has.
+///
+/// ```
+/// use simobject::library::{JointParams, RevoluteJoint, Rigid, RigidParams};
+/// use simobject::nalgebra::Vector3;
+/// use simobject::prelude::*;
+///
+/// // A door of 12 kg turns about a vertical hinge, which is 0.5 m from its centre.
+/// let mut model = Model::new();
+/// model.add::<Rigid>("door", RigidParams::new(12.0, [4.0, 5.0, 1.0]))?;
+/// let hinge = JointParams::new(Vector3::zeros(), Vector3::new(-0.5, 0.0, 0.0));
+/// model.add::<RevoluteJoint>("hinge", hinge.initial_angle_rad(0.0))?;
+/// model.connect("door.Frame", "hinge.FrameB")?;
+/// model.set_input("hinge.Torque", &[8.0])?;
+/// let mut engine = Engine::builder(model).build()?;
+/// engine.advance_to(1.0)?;
+/// // Its inertia about the hinge is 1 + 12 × 0.5² = 4 kg·m².
+/// assert!((engine.read("hinge.Angle")?[0] - 1.0).abs() < 1e-5);
+/// # Ok::<(), Error>(())
+/// ```
 #[derive(Clone, Debug, PartialEq)]
 pub struct Joint {
     /// `FrameA`: unwired, the world.

@@ -70,6 +70,22 @@ impl Line {
 /// Under adaptive steps it follows the input inside each step, within its tolerance. Under fixed
 /// steps it interpolates between their ends. No step is longer than the delay, unless the input is
 /// constant in it. Setting the time empties it, and a steady state fills it with its input.
+///
+/// ```
+/// use simobject::library::{Delay, DelayParams, Sine, SineParams};
+/// use simobject::prelude::*;
+///
+/// let mut model = Model::new();
+/// model.add::<Sine>("wave", SineParams::new(1.0))?;
+/// model.add::<Delay>("echo", DelayParams::new(0.25))?;
+/// model.connect("wave.Out", "echo.In")?;
+/// let mut engine = Engine::builder(model).build()?;
+/// // The crest at t = 0.25 arrives a quarter of a second later.
+/// engine.advance_to(0.5)?;
+/// assert!((engine.read("echo.Out")?[0] - 1.0).abs() < 1e-6);
+/// # Ok::<(), Error>(())
+/// ```
+#[doc(alias("dead time", "DDE"))]
 #[derive(Clone, Debug, PartialEq)]
 pub struct Delay {
     /// `In`

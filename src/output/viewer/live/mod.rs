@@ -31,18 +31,19 @@ use server::Server;
 /// site. Dropping the observer ends the server and frees its port, after up to a second for an open
 /// page to fetch the last frames.
 ///
-/// ```no_run
+/// ```
 /// # use simobject::{output::Live, prelude::*};
 /// # let mut engine = Engine::builder(Model::new()).build()?;
 /// let live = Live::bind(0)?;
 /// println!("open {}", live.url());
 /// let control = live.control();
 /// engine.observe(OutputTimes::every(1.0 / 30.0), live)?;
-/// while engine.advance_to(engine.time() + 0.1)? != Outcome::Stopped {
+/// while engine.time() < 1.0 && engine.advance_to(engine.time() + 0.25)? != Outcome::Stopped {
 ///     while control.is_paused() {
 ///         std::thread::sleep(std::time::Duration::from_millis(20));
 ///     }
 /// }
+/// # assert_eq!(engine.time(), 1.0);
 /// # Ok::<(), Error>(())
 /// ```
 pub struct Live {
