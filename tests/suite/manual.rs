@@ -173,9 +173,13 @@ fn every_command_of_the_program_runs() {
             .filter_map(|line| line.strip_prefix("simobject "))
             .filter(|line| !line.contains("--live"))
         {
-            // The spar's whole run takes too long for a test.
-            let is_long = arguments.contains("oc3_spar") && !arguments.starts_with("modes");
-            let arguments = format!("{arguments}{}", if is_long { " --end-time 0.5" } else { "" });
+            // The spar's whole runs take too long for a test.
+            let shortcut = match arguments.split_once(" examples/scenarios/oc3_spar.xml") {
+                Some(("run", _)) => " --end-time 0.5 --frame-rate 2",
+                Some(("sweep", _)) => " --dry-run",
+                _ => "",
+            };
+            let arguments = format!("{arguments}{shortcut}");
             let mut shell = std::process::Command::new("sh");
             shell.args(["-c", &format!("\"$0\" {arguments}"), env!("CARGO_BIN_EXE_simobject")]);
             let output = shell.current_dir(&folder).output().unwrap();
