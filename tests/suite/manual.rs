@@ -203,7 +203,8 @@ fn the_page_of_stock_objects_is_the_catalog() {
         let (about, rest) = description.split_once('\n').unwrap().1.split_once("\n\n").unwrap();
         page += &format!(
             "\n## {name}\n\n{}\n\n```text\n{}```\n",
-            about.trim(),
+            // Rustdoc would take an index in brackets for a link.
+            about.trim().replace('[', "\\["),
             rest.replace("\n\n", "\n")
         );
     }
