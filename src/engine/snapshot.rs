@@ -19,7 +19,8 @@ impl Engine {
     ///
     /// # Errors
     ///
-    /// If the model cannot be evaluated at its start.
+    /// If the initial states cannot be moved onto the constraints. A start that an object rejects
+    /// is reported by the next advance instead.
     pub fn reset(&mut self) -> Result<()> {
         self.initial.replacements.clear();
         self.reset_keeping_parameters()
@@ -50,7 +51,7 @@ impl Engine {
     ///
     /// # Errors
     ///
-    /// If the initial states cannot be moved onto the constraints of the new parameters.
+    /// As for [`reset`](Self::reset), where the constraints are those of the new parameters.
     pub fn reset_keeping_parameters(&mut self) -> Result<()> {
         let mut start = self.initial.context.clone();
         for replacement in self.initial.replacements.values() {

@@ -27,6 +27,24 @@ impl Parameter {
 
     /// Gives the size of a change that matters. By default that is the value's own size, or 1 for
     /// a value of 0. Set it for a value that is near 0 by chance, or far from it by an offset.
+    ///
+    /// ```
+    /// use simobject::analysis::{Objective, Parameter, ParametricModel};
+    /// use simobject::library::{Mass, MassParams};
+    /// use simobject::prelude::*;
+    ///
+    /// // A change as small as the bias itself would be lost in the rounding of the whole force.
+    /// let bias = Parameter::new("bias", 1e-15).with_scale(1.0);
+    /// let cart = ParametricModel::new(vec![bias], |values| {
+    ///     let mut model = Model::new();
+    ///     model.add::<Mass>("cart", MassParams::new(2.0))?;
+    ///     model.set_input("cart.Force", &[3.0 + values[0], 0.0, 0.0])?;
+    ///     Engine::builder(model).build()
+    /// });
+    /// let gradient = cart.gradient(&Objective::final_value("cart.Vel[0]"), 1.0)?;
+    /// assert!((gradient.derivatives[0] - 0.5).abs() < 1e-8);
+    /// # Ok::<(), Error>(())
+    /// ```
     pub fn with_scale(self, scale: f64) -> Self {
         Self { scale: Some(scale), ..self }
     }
