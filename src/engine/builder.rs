@@ -144,7 +144,7 @@ impl EngineBuilder {
     /// Chooses whether a cycle of wires with no state in it is refused, which is the default, or
     /// solved at every evaluation.
     pub fn algebraic_loops(mut self, algebraic_loops: AlgebraicLoops) -> Self {
-        self.model.set_algebraic_loops(algebraic_loops);
+        self.model.algebraic_loops = algebraic_loops;
         self
     }
 

@@ -51,7 +51,8 @@ impl Probe {
     ///
     /// # Errors
     ///
-    /// If the model is not wired completely, or an object's set-up fails.
+    /// If the model is not wired completely, or an object's set-up fails. For a model whose algebraic
+    /// loops are to be solved, build an engine and use [`Engine::probe`].
     pub fn new(model: Model) -> Result<Self> {
         let (model, context) = compile(model, 0.0, false)?;
         Ok(Self::at(Arc::new(model), context))

@@ -132,12 +132,6 @@ impl Model {
         }
     }
 
-    /// Chooses what to do with algebraic loops, also in a [`Probe`](crate::engine::Probe) of the
-    /// model. By default they are refused.
-    pub fn set_algebraic_loops(&mut self, algebraic_loops: AlgebraicLoops) {
-        self.algebraic_loops = algebraic_loops;
-    }
-
     /// Changes how many scalars all states and ports together may have: 100 million by default,
     /// and at most 2 billion.
     pub fn set_scalar_limit(&mut self, limit: usize) {
