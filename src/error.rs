@@ -139,7 +139,7 @@ impl Clone for Shared {
 }
 
 /// The port, state, guard or timer that a failure is about. It prints as `object.Item[index]`.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Culprit {
     pub object: String,
     pub item: String,

@@ -2,6 +2,7 @@
 
 use std::f64::consts::PI;
 
+use simobject::analysis::{SteadyState, find_steady_state};
 use simobject::prelude::*;
 
 use crate::implicit::warnings_of;
@@ -223,5 +224,77 @@ fn a_linkage_with_friction_in_every_joint_loses_its_energy_to_them() -> Result<(
         engine.advance_to(3.5)?;
         assert_close(engine.read("j1.Angle")?, &[1.25], 1e-4, method.0);
     }
+    Ok(())
+}
+
+/// An arm whose weight has the moment 9.81 cos(angle), and that carries a spring with a bob.
+const BOOM: Inline = Inline {
+    objects: "Body/Rigid arm Mass='1' Inertia='0.01,0.2,0.2'
+              Joint/Revolute j PointB='-0.5,0,0' AxisA='0,1,0' MinRad='-0.5' MaxRad='1' InitialAngleRad='0'
+              Body/Point tip Point='0.5,0,0'
+              Body/3DBody bob Mass='0.5'
+              Cable/LinearSpring cord Stiffness='50' RelaxedLength='1'",
+    wires: "j.FrameB='arm.Frame' tip.Frame='arm.Frame' arm.Force='tip.ForceOnBody' arm.Moment='tip.MomentOnBody'
+            cord.PosA='tip.Pos' cord.PosB='bob.Pos' tip.Force='cord.ForceA' bob.Force='cord.ForceB'",
+    initial: "bob.Pos='1,0,1'",
+    engine: "",
+};
+
+#[test]
+fn a_steady_state_rests_on_a_limit_until_the_load_lifts_it() -> Result<()> {
+    let mut engine = BOOM.build()?;
+    for (torque, angle) in [(0.0, -0.5), (30.0, 1.0), (0.0, -0.5), (9.5, -f64::acos(9.5 / 9.81))] {
+        engine.set_input("j.Torque", &[torque])?;
+        let warnings = warnings_of(|| find_steady_state(&mut engine).unwrap());
+        assert!(warnings.iter().all(|warning| warning.contains("discrete")), "{warnings:?}");
+        let bob = [angle.cos(), 0.0, 1.0 + 0.5 * 9.81 / 50.0 - angle.sin()];
+        for time in [engine.time(), engine.time() + 1.0] {
+            engine.advance_to(time)?;
+            assert_close(engine.read("j.Angle")?, &[angle], 1e-6, torque);
+            assert_close(engine.read("bob.Pos")?, &bob, 1e-6, torque);
+        }
+    }
+    Ok(())
+}
+
+#[test]
+fn a_steady_state_lets_go_of_what_friction_cannot_hold() -> Result<()> {
+    let mut engine = SLIDER.build()?;
+    engine.set_state("j.Position", &[0.01])?;
+    engine.advance_to(1.0)?;
+    // The spring pulls with 1 N there, and friction holds 3 N.
+    for (force, position) in [(3.5, 0.01), (10.0, (10.0 - 3.0) / 100.0)] {
+        engine.set_input("j.Force", &[force])?;
+        find_steady_state(&mut engine)?;
+        assert_close(engine.read("j.Position")?, &[position], 1e-8, force);
+    }
+    Ok(())
+}
+
+#[test]
+fn a_trim_beyond_a_limit_is_refused() -> Result<()> {
+    let mut engine = BOOM.build()?;
+    let trim = |angle| SteadyState::new().solve_for("j.Torque").require("j.Angle", &[angle]);
+    assert_error(trim(-0.6).find(&mut engine), ErrorKind::NoConvergence, &["j.Angle"]);
+    assert_close(engine.read("j.Angle")?, &[0.0], 1e-12, "as it was");
+    trim(-0.4).find(&mut engine)?;
+    assert_close(engine.read("j.Torque")?, &[9.81 * f64::cos(0.4)], 1e-6, "within the limits");
+    Ok(())
+}
+
+#[test]
+fn a_steady_state_has_fallen_onto_the_stops() -> Result<()> {
+    let stack = Inline {
+        objects: "Body/Rigid a Mass='2' Inertia='1,1,1'
+                  Body/Rigid b Mass='3' Inertia='1,1,1'
+                  Joint/Prismatic j Max='1' Restitution='0.5' InitialPosition='0'
+                  Joint/Prismatic k Max='2' Friction='4'",
+        wires: "j.FrameB='a.Frame' k.FrameA='a.Frame' k.FrameB='b.Frame'",
+        initial: "",
+        engine: "Start='steady'",
+    };
+    let engine = stack.build()?;
+    assert_close(engine.read("b.Pos")?, &[0.0, 0.0, 3.0], 1e-9, "on both stops");
+    assert_close(engine.read("j.Reaction")?, &[0.0, 0.0, -5.0 * 9.81], 1e-6, "both weights");
     Ok(())
 }

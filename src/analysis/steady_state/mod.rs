@@ -9,7 +9,7 @@ use equations::SteadyEquations;
 use request::Request;
 use search::Search;
 
-use crate::engine::Engine;
+use crate::engine::{Attempt, Engine};
 use crate::error::Result;
 use crate::registry::ErrorScale;
 
@@ -18,7 +18,8 @@ use crate::registry::ErrorScale;
 ///
 /// Newton's method is tried first, and finds unstable equilibria too. If it fails or the matrix is
 /// singular, ever longer implicit Euler steps follow the motion to rest, which also keeps
-/// quantities that the model conserves. States stay on their constraints and within their bounds.
+/// quantities that the model conserves. States stay on their constraints and within their bounds,
+/// and joints within their limits.
 ///
 /// A delay passes its input, and is filled with it. Other memory and discrete states are held, with
 /// a warning: a sampled controller keeps its present output, so the run may move on from there.
@@ -100,15 +101,23 @@ impl SteadyState {
     /// If a name is unknown, the numbers of unknown and required scalars differ, or no steady state
     /// is found. The engine is then as it was.
     pub fn find(&self, engine: &mut Engine) -> Result<()> {
+        engine.within_stops(|engine, attempt| self.search(engine, attempt))?;
+        engine.warn_of_held_objects("a search for the steady state", true);
+        Ok(())
+    }
+
+    /// Moves the engine to the steady state that it has with its brakes as they are.
+    fn search(&self, engine: &mut Engine, attempt: &mut Attempt) -> Result<()> {
         let mut request = Request::new(engine, &self.left_out, &self.inputs, &self.targets)?;
         let registry = engine.registry();
         let tolerances = (ErrorScale::new(registry), registry.tolerances());
         let found = engine.around_present(|model, evaluator, point| {
             left_out::complete(&mut request.is_left_out, model, evaluator);
             let (equations, start) = SteadyEquations::new(model, evaluator, &request, point)?;
-            Search::new(equations, start, tolerances).run()
+            let mut search = Search::new(equations, start, tolerances);
+            search.follows_motion = attempt.follows_motion;
+            search.run().inspect_err(|_| attempt.strayed = search.strayed.take())
         })?;
-        engine.warn_of_held_objects("a search for the steady state", true);
         let (inputs, forced) = request.assignments(&found.extras);
         engine.settle(&found.states, &inputs, forced)
     }

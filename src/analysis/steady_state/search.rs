@@ -39,6 +39,10 @@ pub(super) struct Search<'a> {
     point: Iterate,
     /// The rate whose state has moved most in the last step of a continuation.
     restless: usize,
+    /// It must not go to an unstable equilibrium, however near.
+    pub follows_motion: bool,
+    /// The states at which the last continuation has given up, with the bodies at rest.
+    pub strayed: Option<Vec<f64>>,
 }
 
 impl<'a> Search<'a> {
@@ -47,10 +51,18 @@ impl<'a> Search<'a> {
         point: Iterate,
         (scale, tolerances): (ErrorScale, Tolerances),
     ) -> Self {
-        Self { equations, scale, tolerances, point, restless: 0 }
+        Self {
+            equations,
+            scale,
+            tolerances,
+            point,
+            restless: 0,
+            follows_motion: false,
+            strayed: None,
+        }
     }
 
-    pub fn run(mut self) -> Trial<Iterate> {
+    pub fn run(&mut self) -> Trial<Iterate> {
         let SteadyEquations { model, request, .. } = self.equations;
         let (has_constraints, has_targets) = (model.has_constraints(), !request.targets.is_empty());
         let newton =
@@ -59,8 +71,8 @@ impl<'a> Search<'a> {
         let moving = self.held_speeds().any(|speed| self.point.states[speed] != 0.0);
         let continuations = [false, true].map(|stops_bodies| Method::Continuation { stops_bodies });
         let continuations = &continuations[usize::from(!moving || has_constraints)..];
-        if self.try_each(first)? {
-            return Ok(self.point);
+        if !self.follows_motion && self.try_each(first)? {
+            return Ok(self.point.clone());
         }
         // With the required signals among its equations, a continuation follows the inverse dynamics.
         self.equations.trims = false;
@@ -71,7 +83,7 @@ impl<'a> Search<'a> {
             (false, false) => has_constraints && self.try_each(&newton(true))?,
             (true, _) => self.try_each(&newton(true))? || self.try_each(continuations)?,
         };
-        if is_found { Ok(self.point) } else { Err(self.failure(has_settled).into()) }
+        if is_found { Ok(self.point.clone()) } else { Err(self.failure(has_settled).into()) }
     }
 
     /// Says whether one of the methods comes to rest. Each starts from the same point.
@@ -157,6 +169,9 @@ impl<'a> Search<'a> {
             }
             size = FOR_EVER.min(size * if iterations <= 2 { 4.0 } else { 1.5 });
         }
+        let mut strayed = self.point.states.clone();
+        self.held_speeds().for_each(|speed| strayed[speed] = 0.0);
+        self.strayed = Some(strayed);
         Ok(false)
     }
 
@@ -173,12 +188,22 @@ impl<'a> Search<'a> {
             }
             let step = self.equations.correction(&trial, &moved);
             let Some(next) = self.visit(&trial, &step, 1.0)? else { break };
+            // A step of whole turns moves a body less than it seems to, perhaps against its load.
+            let is_wrapped = |rate: usize| {
+                (moved.get(rate).unwrap_or(&0.0) + step[rate] - next.1[rate]).abs() > 1.0
+            };
+            if self.follows_motion && self.equations.pairs.iter().any(|it| is_wrapped(it.position))
+            {
+                break;
+            }
             (trial, moved) = next;
             let left = self.equations.correction(&trial, &moved);
             if self.length(&left, &trial) <= SOLVED * self.length(&moved, &trial).max(1.0) {
                 // A long step against the forces is on its way to an unstable equilibrium.
+                let is_watched =
+                    iteration > 1 || self.follows_motion && self.length(&moved, &trial) > 1.0;
                 let climbs =
-                    is_from_rest && iteration > 1 && self.equations.work(&self.point, &moved) < 0.0;
+                    is_from_rest && is_watched && self.equations.work(&self.point, &moved) < 0.0;
                 return Ok((!climbs).then_some((trial, moved, iteration)));
             }
             match self.equations.linearise(&trial) {
