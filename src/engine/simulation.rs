@@ -39,6 +39,8 @@ pub(super) struct Simulation {
     accepted_step_users: HookUsers,
     /// The memory as it was during the last step.
     shadow: Shadow,
+    /// The step has been cut back, but its switches are held until the `accepted_step` hooks have run.
+    owes_release: bool,
 }
 
 /// Where a step ends, once its guards have been looked at.
@@ -72,6 +74,7 @@ impl Simulation {
             pre_ode_users: HookUsers::new(StepHook::PreOde, model),
             accepted_step_users: HookUsers::new(StepHook::AcceptedStep, model),
             shadow: Shadow::new(&trajectory.context.held.stores),
+            owes_release: false,
             detector,
             trajectory,
         };
@@ -110,8 +113,12 @@ impl Simulation {
     /// Says that the context has been changed other than by a step. Nothing carries over it: not
     /// the derivatives, the stepper's history, dense output, the guards' shapes or the held sides.
     pub fn jump(&mut self) {
-        self.trajectory.invalidate();
+        self.jump_with_held_sides();
         self.trajectory.context.held.stores.sides.fill(None);
+    }
+
+    fn jump_with_held_sides(&mut self) {
+        self.trajectory.invalidate();
         self.detector.interrupt();
         self.has_pending_events = true;
         self.effects.follows_jump = true;
@@ -206,7 +213,11 @@ impl Simulation {
             && let Some(dense) = &self.guard_point
         {
             self.trajectory.cut_back(end.time, dense);
-            self.jump();
+            // A fixed step has no traces, so only the held sides can show the `accepted_step` hooks
+            // how a signal has ended before its jump.
+            self.owes_release =
+                self.trajectory.driver.limits().is_fixed() && !self.accepted_step_users.is_empty();
+            if self.owes_release { self.jump_with_held_sides() } else { self.jump() }
         }
         if self.trajectory.model.has_noise() {
             // Only a step that has been cut back has lost its dense output.
@@ -229,6 +240,9 @@ impl Simulation {
         }
         let keeps_old_memory = self.trajectory.driver.dense_output_start().is_some();
         let wrote_memory = self.run_hook(StepHook::AcceptedStep, keeps_old_memory);
+        if std::mem::take(&mut self.owes_release) {
+            self.release_switches();
+        }
         self.has_pending_events |=
             wrote_memory.inspect_err(|_| self.trajectory.driver.forget_dense_output())?;
         Ok(())

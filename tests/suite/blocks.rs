@@ -4,6 +4,7 @@ use simobject::library::*;
 use simobject::prelude::*;
 use simobject::scenario::{Catalog, Scenario};
 
+use crate::inline::{Inline, rows};
 use crate::support::*;
 
 /// An engine from `Lib` attributes, connections and initial conditions.
@@ -209,5 +210,32 @@ fn a_cable_comes_to_lie_on_the_ground() -> Result<()> {
     let on_ends = engine.read("rope.ForceA")?[2] + engine.read("rope.ForceB")?[2];
     assert!(on_bed < -50.0);
     assert_close(&[on_ends - on_bed], &[24.0 * 9.81], 0.01, "weight");
+    Ok(())
+}
+
+#[test]
+fn a_formulas_jump_stays_a_jump_under_a_fixed_step() -> Result<()> {
+    // Each formula rises by 1, inside a step, on a step's end, or at the start.
+    for (formula, edge) in [("t > 0.33", 0.33), ("t > 0.3", 0.3), ("sign(t)", 0.0)] {
+        let objects = format!(
+            "Math/Expression edge Expression='{formula}'
+             Signal/Delay late Delay='0.255'
+             Math/Derivative slope
+             Math/Integrator area
+             Math/Integrator rise"
+        );
+        let wires = "late.In='edge.Out' slope.In='edge.Out' area.In='late.Out' rise.In='slope.Out'";
+        for method in ["rk4", "radau5", "hht"] {
+            let engine = format!("IntegratorMethod='{method}' stepsize='0.1'");
+            let mut engine =
+                Inline { objects: &objects, wires, initial: "", engine: &engine }.build()?;
+            let context = format!("{formula} under {method}");
+            for (time, late) in rows(&mut engine, ("late.Out", 0), 1.0)? {
+                assert_close(&[late], &[f64::from(time > edge + 0.255)], 1e-12, &context);
+            }
+            assert_close(engine.read("area.Out")?, &[1.0 - edge - 0.255], 1e-9, &context);
+            assert_close(engine.read("rise.Out")?, &[0.0], 1e-9, &context);
+        }
+    }
     Ok(())
 }
