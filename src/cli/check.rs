@@ -8,8 +8,7 @@ use crate::scenario::Catalog;
 
 pub(super) fn check(arguments: &ScenarioArguments, catalog: &Catalog) -> Result<(), Failure> {
     let mut engine = arguments.prepare(catalog).map_err(Failure::Input)?.engine;
-    // An advance of zero evaluates the initial state.
-    engine.advance_to(engine.time()).map_err(Failure::Input)?;
+    engine.evaluate_present().map_err(Failure::Input)?;
     let report = crate::analysis::check_jacobians(&mut engine).map_err(Failure::Input)?;
     let entries = report.entries_compared;
     report.into_result().map_err(Failure::Input)?;

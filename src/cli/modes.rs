@@ -11,8 +11,7 @@ use crate::scenario::Catalog;
 
 pub(super) fn modes(arguments: &ScenarioArguments, catalog: &Catalog) -> Result<(), Failure> {
     let mut engine = arguments.prepare(catalog).map_err(Failure::Input)?.engine;
-    // An advance of zero evaluates the initial state.
-    engine.advance_to(engine.time()).map_err(Failure::Input)?;
+    engine.evaluate_present().map_err(Failure::Input)?;
     let modes = Linearization::new(&mut engine, &[], &[]).and_then(|mut linear| linear.modes());
     let modes = modes.map_err(Failure::Run)?;
     warn_unless_steady(&engine, &modes);

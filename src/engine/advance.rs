@@ -11,6 +11,9 @@ use crate::error::{Error, Number, Result};
 impl Engine {
     /// Advances to exactly `time`, which may be the present time but not an earlier one.
     ///
+    /// An advance to the present time takes no step. It handles the events of that time only if an
+    /// observer is due, and otherwise warns if a periodic timer is left waiting.
+    ///
     /// # Errors
     ///
     /// If `time` has passed or is not finite, or if the run fails. The engine then holds the last
@@ -40,7 +43,19 @@ impl Engine {
             return Err(Error::setting("target time", problem)
                 .with_help("time runs forwards only: `reset` or `set_time` goes back"));
         }
-        self.advance(time, budget)
+        let is_zero = time == self.time();
+        let outcome = self.advance(time, budget)?;
+        let Simulation { trajectory, health, has_pending_events, .. } = &mut self.simulation;
+        if is_zero && *has_pending_events {
+            health.check_ticks(trajectory);
+        }
+        Ok(outcome)
+    }
+
+    /// Assembles and evaluates the present state, by an advance of zero.
+    #[cfg(feature = "cli")]
+    pub(crate) fn evaluate_present(&mut self) -> Result<()> {
+        self.advance(self.time(), Budget::new()).map(drop)
     }
 
     /// Takes one step, of the fixed size or of the one that the tolerances allow.

@@ -1,5 +1,6 @@
 //! Warns of a run that goes on, but crawls, blows up or puts out NaN.
 
+use crate::base::time_tolerance;
 use crate::error::Number;
 use crate::system::CompiledModel;
 
@@ -38,6 +39,7 @@ pub(super) struct HealthMonitor {
     has_warned_of_growth: bool,
     has_warned_of_nan: bool,
     has_warned_of_trace: bool,
+    has_warned_of_tick: bool,
 }
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -122,6 +124,29 @@ impl HealthMonitor {
         if let Some(output) = offsets.find_map(|offset| model.signal_culprit(offset)) {
             log::warn!("at t = {} `{output}` is NaN", Number(time));
             self.has_warned_of_nan = true;
+        }
+    }
+
+    /// Warns of a sampled object whose tick an advance of zero has left for the next advance.
+    pub fn check_ticks(&mut self, Trajectory { model, context, .. }: &Trajectory) {
+        if self.has_warned_of_tick {
+            return;
+        }
+        let now = context.time + time_tolerance(context.time);
+        let waiting = model.handlers.entries.iter().find(|entry| {
+            let states = context.held.stores.timers[entry.timers.clone()].iter();
+            let mut timers = states.zip(&model.directory.interface(entry.object).timers);
+            timers.any(|(state, timer)| {
+                timer.is_periodic && (state.is_due || state.next_declared() <= now)
+            })
+        });
+        if let Some(entry) = waiting {
+            log::warn!(
+                "at t = {} an advance of zero has left the tick of {} to the next advance, so its outputs are still those from before the tick: attach an observer that is due now to have it handled",
+                Number(context.time),
+                model.directory.describe(entry.object)
+            );
+            self.has_warned_of_tick = true;
         }
     }
 

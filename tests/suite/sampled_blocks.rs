@@ -2,6 +2,7 @@
 
 use simobject::prelude::*;
 
+use crate::implicit::warnings_of;
 use crate::inline::{Inline, rows};
 use crate::support::*;
 
@@ -185,4 +186,28 @@ fn bad_parameters_are_refused() {
         let built = Inline { objects, ..Inline::default() }.build();
         assert_error(built, ErrorKind::InvalidParameter, &[part]);
     }
+}
+
+#[test]
+fn an_advance_of_zero_says_once_that_it_leaves_a_tick_waiting() -> Result<()> {
+    let sampler = Inline {
+        objects: "Signal/SampleHold s Period='1'",
+        wires: "s.In='3'",
+        ..Inline::default()
+    };
+    let stay = |engine: &mut Engine| warnings_of(|| _ = engine.advance_to(engine.time()).unwrap());
+    let mut engine = sampler.build()?;
+    let warnings = stay(&mut engine);
+    assert!(matches!(&warnings[..], [only] if only.contains("tick of `s`")), "{warnings:?}");
+    assert_eq!(stay(&mut engine), [""; 0]);
+
+    let mut engine = sampler.build()?;
+    engine.observe(OutputTimes::every(1.0), Recording::new())?;
+    assert_eq!(stay(&mut engine), [""; 0]);
+    assert_eq!(engine.read("s.Out")?, [3.0]);
+
+    let mut engine = sampler.build()?;
+    engine.advance_to(1.0)?;
+    assert_eq!(stay(&mut engine), [""; 0]);
+    Ok(())
 }
