@@ -4,8 +4,9 @@
 //! to Schur form. Parts that only feed each other thus get their eigenvalues exactly, even equal
 //! ones. See Golub and Van Loan, Matrix Computations, sections 7.5 and 7.6.
 
-use nalgebra::{Complex, ComplexField, DMatrix, DVector, Schur};
+use nalgebra::{Complex, ComplexField, DMatrix};
 
+use super::schur::schur;
 use crate::base::Lists;
 use crate::base::graph::components;
 
@@ -152,24 +153,4 @@ fn balance(matrix: &mut DMatrix<f64>, block: std::ops::Range<usize>, scales: &mu
             return;
         }
     }
-}
-
-/// The real Schur form, as (Q, T).
-///
-/// The QR iteration can stall on the symmetric spectrum of an undamped structure. A shift and a
-/// reflection leave the eigenvectors as they are, and give it another start.
-fn schur(matrix: DMatrix<f64>) -> Option<(DMatrix<f64>, DMatrix<f64>)> {
-    let size = matrix.nrows();
-    let identity = DMatrix::<f64>::identity(size, size);
-    (0..6).find_map(|attempt| {
-        let normal = DVector::from_fn(size, |row, _| (((row + 1) * attempt) as f64).powi(2).sin());
-        let reflection =
-            &identity - &normal * normal.transpose() * (2.0 / normal.norm_squared().max(1e-100));
-        let shift = &identity * (0.37 * attempt as f64 * matrix.amax());
-        let turned = &reflection * &matrix * &reflection + &shift;
-        let (q, t) =
-            Schur::try_new(turned, f64::EPSILON * (1 << attempt) as f64, 30 * size + 100)?.unpack();
-        let (q, t) = (reflection * q, t - shift);
-        ((&matrix * &q - &q * &t).amax() <= 1e-11 * matrix.amax()).then_some((q, t))
-    })
 }

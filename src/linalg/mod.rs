@@ -8,6 +8,7 @@ mod lu;
 pub(crate) mod pack;
 mod saddle;
 mod scalar;
+mod schur;
 mod sparse;
 mod system;
 mod vector;
