@@ -5,6 +5,7 @@ use std::f64::consts::TAU;
 use nalgebra::DMatrix;
 
 use super::Linearization;
+use crate::base::sort;
 use crate::error::{Error, ErrorKind, Result};
 use crate::linalg::Eigen;
 
@@ -79,7 +80,7 @@ impl Linearization<'_> {
                 largest: model.rate_culprit(largest).to_string(),
             });
         }
-        modes.sort_by(|a, b| {
+        sort::sort_by(&mut modes, |a, b| {
             a.frequency_hz().total_cmp(&b.frequency_hz()).then(a.real.total_cmp(&b.real))
         });
         Ok(modes)

@@ -45,6 +45,11 @@ impl<T> Lists<T> {
         self.items.clear();
     }
 
+    pub fn shrink_to_fit(&mut self) {
+        self.starts.shrink_to_fit();
+        self.items.shrink_to_fit();
+    }
+
     /// The items of all lists.
     #[inline]
     pub fn items(&self) -> &[T] {

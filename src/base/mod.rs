@@ -3,6 +3,7 @@
 pub(crate) mod difference;
 pub(crate) mod graph;
 mod lists;
+pub(crate) mod sort;
 pub(crate) mod threads;
 mod time;
 

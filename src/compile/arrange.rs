@@ -2,6 +2,7 @@
 
 use std::cmp::Ordering;
 
+use crate::base::sort;
 use crate::model::Model;
 use crate::system::{Batch, BatchParameters, Outline};
 
@@ -26,7 +27,7 @@ pub(super) fn arrange(model: &mut Model) -> Arrangement {
     members.iter_mut().for_each(|members| members.sort_by(by_name));
     let kinds = std::mem::take(&mut directory.kinds);
     let mut parts: Vec<_> = members.into_iter().zip(model.batches.drain(..)).zip(kinds).collect();
-    parts.sort_by(|((a, _), _), ((b, _), _)| by_name(&a[0], &b[0]));
+    sort::sort_by(&mut parts, |((a, _), _), ((b, _), _)| by_name(&a[0], &b[0]));
 
     let mut batches = Vec::new();
     let mut parameters = Vec::new();
@@ -37,7 +38,8 @@ pub(super) fn arrange(model: &mut Model) -> Arrangement {
         directory.kinds.push(kind);
         let old_places: Vec<usize> =
             objects.iter().map(|&object| directory.objects[object].member).collect();
-        store.permute(&old_places);
+        sort::permute(&old_places, &mut |a, b| store.swap(a, b));
+        store.shrink_to_fit();
         for (member, &object) in objects.iter().enumerate() {
             (directory.objects[object].batch, directory.objects[object].member) =
                 (batches.len(), member);
@@ -75,6 +77,7 @@ pub(super) fn arrange(model: &mut Model) -> Arrangement {
             feeds_constraints: vec![false; interface.groups.len()],
             is_in_loops: vec![false; interface.groups.len()],
             feeds_rates: vec![false; interface.groups.len()],
+            is_idle: vec![true; interface.groups.len()],
             has_body_masses: false,
             is_late: false,
             force_rows: None,

@@ -5,6 +5,7 @@ use std::borrow::Cow;
 use super::arrange::natural_order;
 use crate::base::Lists;
 use crate::base::graph::reachable;
+use crate::base::sort;
 use crate::error::{Error, Result, list_of};
 use crate::model::Model;
 use crate::object::interface::{InputKind, OutputSource, Space};
@@ -393,7 +394,7 @@ fn order_of_sources(directory: &Directory, a: Tap, b: Tap) -> std::cmp::Ordering
 }
 
 fn unwired_error(directory: &Directory, mut inputs: Vec<PortRef>) -> Error {
-    inputs.sort_by_key(|input| input.object);
+    sort::sort_by_key(&mut inputs, |input| input.object);
     let first = inputs[0];
     let others = inputs[1..].iter().map(|&input| format!("`{}`", directory.path(input)));
     Error::from(WiringError::Unwired {

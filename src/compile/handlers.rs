@@ -3,6 +3,7 @@
 use super::graph::{Graph, Vertex};
 use crate::base::Lists;
 use crate::base::graph::components;
+use crate::base::sort;
 use crate::error::{Error, Result, list_of};
 use crate::object::interface::Space;
 use crate::system::{
@@ -49,7 +50,13 @@ pub(super) fn handler_table(
     let objects: Vec<usize> = made.entries.iter().map(|entry| entry.object).collect();
     let ranks = ranks(graph, directory, &objects)?;
     made.entries.iter_mut().zip(ranks).for_each(|(entry, rank)| entry.rank = rank);
-    made.entries.sort_by_key(|entry| entry.rank);
+    sort::sort_by_key(&mut made.entries, |entry| entry.rank);
+    made.of_scalars = vec![0; made.triggers.len()];
+    made.of_timers = vec![0; made.entries.iter().map(|entry| entry.timers.len()).sum()];
+    for (handler, entry) in (0..).zip(&made.entries) {
+        made.of_scalars[entry.scalars.clone()].fill(handler);
+        made.of_timers[entry.timers.clone()].fill(handler);
+    }
     Ok(made)
 }
 

@@ -6,6 +6,7 @@ use std::collections::BinaryHeap;
 use super::graph::{Graph, SOLVED, Vertex};
 use crate::base::Lists;
 use crate::base::graph::{components, reachable};
+use crate::base::sort;
 use crate::system::{Directory, LoopTable, PortRef, Schedule, UnknownEntry, UnknownScalar, Work};
 
 /// The number of each vertex's strongly connected component, and the members of each.
@@ -113,12 +114,12 @@ pub(super) fn loop_table(
     let (component, members) = numbered_components(&graph.closed());
     let mut loop_of = vec![None; members.len()];
     let mut unknowns: Vec<_> = graph.unknowns.iter().collect();
-    unknowns.sort_by_key(|unknown| offsets[unknown.vertex]);
+    sort::sort_by_key(&mut unknowns, |unknown| offsets[unknown.vertex]);
     for unknown in unknowns {
         let own = component[unknown.vertex] as usize;
         let number = *loop_of[own].get_or_insert_with(|| {
             let mut vertices = members[own].to_vec();
-            vertices.sort_by_key(|&vertex| offsets[vertex as usize]);
+            sort::sort_by_key(&mut vertices, |&vertex| offsets[vertex as usize]);
             table.ports.push(ports_in(graph, directory, &vertices, &component));
             loops.push(vertices);
             loops.len() - 1

@@ -22,7 +22,12 @@ pub(super) fn schedule(
     let mut jobs = Vec::new();
     let (stages, unknown_is_late) = stages(graph);
     let feeds_constraints = graph.feeding_constraints(directory);
-    let feeds_rates = feeding_rates(graph, directory);
+    let feeds_rates = match graph.solved_len {
+        0 => Vec::new(),
+        _ => reachable(&graph.sources, read_by_rates(graph, directory)),
+    };
+    let is_needed = needed_with_rates(graph, directory);
+    let is_idle = |vertex: usize| is_needed.get(vertex) == Some(&false);
     for (vertex, level) in levels.into_iter().enumerate() {
         let (work, out_len, row_len) = match graph.vertices[vertex] {
             Vertex::Constants => continue,
@@ -43,6 +48,7 @@ pub(super) fn schedule(
                 let width = batches[batch].interface.groups[index as usize].width;
                 batches[batch].feeds_constraints[index as usize] |= feeds_constraints[vertex];
                 batches[batch].is_in_loops[index as usize] |= stages[vertex] == Stage::InLoops;
+                batches[batch].is_idle[index as usize] &= is_idle(vertex);
                 batches[batch].feeds_rates[index as usize] |=
                     feeds_rates.get(vertex) == Some(&true);
                 (
@@ -84,8 +90,10 @@ pub(super) fn schedule(
             out: first_out..schedule.workspace_len,
             out_len: out_len as usize,
             feeds_constraints: jobs.iter().any(|&(_, vertex)| feeds_constraints[vertex as usize]),
+            is_idle: jobs.iter().all(|&(_, vertex)| is_idle(vertex as usize)),
         });
     }
+    schedule.has_idle_runs = schedule.runs.iter().any(|run| run.is_idle);
     let first_late =
         schedule.runs.get(schedule.early_runs).map_or(schedule.workspace_len, |run| run.out.start);
     schedule.solved = first_late..first_late + graph.solved_len;
@@ -93,18 +101,34 @@ pub(super) fn schedule(
     Ok((schedule, offsets))
 }
 
-/// The vertices that some rate or residual depends on. The list is empty if nothing is solved.
-fn feeding_rates(graph: &Graph, directory: &Directory) -> Vec<bool> {
-    if graph.solved_len == 0 {
+/// The vertices that an evaluation of the rates must compute: all but the groups on demand that
+/// nothing else reads. The list is empty if no group is on demand.
+fn needed_with_rates(graph: &Graph, directory: &Directory) -> Vec<bool> {
+    let mut groups = directory.kinds.iter().flat_map(|kind| &kind.interface.groups);
+    if !groups.any(|group| group.is_on_demand) {
         return Vec::new();
     }
+    let is_always_computed = |&vertex: &usize| match graph.vertices[vertex] {
+        Vertex::Group { object, index } => {
+            let group = &directory.interface(object as usize).groups[index as usize];
+            group.width > 0 && !group.is_on_demand
+        }
+        Vertex::Sum { .. } => false,
+        _ => true,
+    };
+    let always = (0..graph.vertices.len()).filter(is_always_computed);
+    reachable(&graph.sources, always.chain(read_by_rates(graph, directory)))
+}
+
+/// The vertices that some rate or residual reads.
+fn read_by_rates(graph: &Graph, directory: &Directory) -> impl Iterator<Item = usize> {
     let objects = (0..directory.objects.len()).filter(|&object| {
         let interface = directory.interface(object);
         interface.rate_len() > 0 || !interface.steady_feedthroughs.is_empty()
     });
     let feeds = objects.flat_map(|object| graph.feeds(directory, object));
     let sources = graph.unknowns.iter().map(|unknown| &unknown.source);
-    reachable(&graph.sources, feeds.chain(sources).map(|feed| feed.vertex as usize))
+    feeds.chain(sources).map(|feed| feed.vertex as usize)
 }
 
 fn add_row(

@@ -127,7 +127,10 @@ fn check_rates(trajectory: &mut Trajectory, saved: &[f64]) -> Result<(), Mismatc
     trajectory.evaluate().map_err(|_| Mismatch::Parameters)?;
     let own = trajectory.driver.step.end_rates().filter(|own| own.len() == saved.len());
     let mut pairs = own.ok_or(Mismatch::Build)?.iter().zip(saved);
-    match pairs.position(|(own, saved)| own.to_bits() != saved.to_bits()) {
+    // Another build or processor rounds otherwise, which says nothing about the parameters.
+    let floor = 1e-13 * saved.iter().fold(0.0, |most: f64, rate| most.max(rate.abs()));
+    let is_same = |own: f64, saved: f64| (own - saved).abs() <= floor + 1e-11 * saved.abs();
+    match pairs.position(|(&own, &saved)| !is_same(own, saved)) {
         Some(rate) => Err(Mismatch::Derivative(trajectory.model.rate_culprit(rate))),
         None => Ok(()),
     }

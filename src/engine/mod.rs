@@ -52,6 +52,7 @@ pub use checkpoint::Checkpoint;
 pub(crate) use driver::{Heading, Interpolant, Present, StepDriver, StepLimits};
 pub use events::{Event, EventKind};
 pub use facade::Engine;
+pub(crate) use observers::TimeCursor;
 pub use observers::{Advance, Extremes, Flow, Observer, ObserverId, OutputTimes, Pacer, Sample};
 pub use probe::Probe;
 pub use signal::{Signal, SignalName, Signals};

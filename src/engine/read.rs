@@ -53,8 +53,9 @@ impl Engine {
             return self.read(signal);
         }
         self.check_in_last_step(time)?;
+        self.simulation.sample_point().include(signal.range().end);
         if self.simulation.sample_point().time != Some(time) {
-            look_inside(&mut self.simulation, time, |_, _| Ok(()))?;
+            self.simulation.with_memory_at(time, |simulation| simulation.evaluate_sample(time))?;
         }
         Ok(&self.simulation.sample_point().evaluator.signals()[signal.range()])
     }
@@ -86,6 +87,7 @@ pub(super) fn look_inside(
     time: f64,
     look: impl FnOnce(&Equations, &[f64]) -> Result<()>,
 ) -> Result<()> {
+    simulation.sample_point().include(usize::MAX);
     simulation.with_memory_at(time, |simulation| {
         simulation.evaluate_sample(time)?;
         let signals = simulation.sample_point.as_ref().map(|dense| dense.evaluator.signals());

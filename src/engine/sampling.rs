@@ -1,7 +1,7 @@
 //! Evaluates the points that observers are due at, and shows them.
 
 use super::Flow;
-use super::observers::ObserverSet;
+use super::observers::{LateSignals, LateSolve, ObserverSet};
 use super::simulation::{Simulation, StepEnd};
 use super::tracking::StepSearch;
 use crate::base::time_tolerance;
@@ -63,7 +63,7 @@ fn sample(
         simulation.health.check_outputs(&trajectory.model, time, trajectory.evaluator.signals());
         return Ok(observers.deliver(
             &trajectory.equations(),
-            trajectory.evaluator.signals(),
+            (trajectory.evaluator.signals(), None),
             time,
             end,
         ));
@@ -78,13 +78,18 @@ fn deliver_sample_point(
     time: f64,
     end: f64,
 ) -> Result<Flow> {
-    let signals = simulation.sample_point.as_ref().map(|dense| dense.evaluator.signals());
-    simulation.health.check_outputs(
-        &simulation.trajectory.model,
-        time,
-        signals.unwrap_or_default(),
-    );
-    observers.deliver(&simulation.trajectory.equations(), signals.unwrap_or_default(), time, end)
+    let Simulation { trajectory, sample_point, health, .. } = simulation;
+    let Some(dense) = sample_point else { return Ok(Flow::Continue) };
+    let (model, signals) = (trajectory.equations(), dense.signals());
+    health.check_outputs(&model, time, signals);
+    let solve = LateSolve::new(model, dense.time.unwrap_or(time), signals);
+    let late = dense.is_early().then_some(&solve as &dyn LateSignals);
+    let flow = observers.deliver(&model, (signals, late), time, end);
+    // An observer that has read a reaction once will do so again.
+    if solve.was_needed() {
+        dense.include(usize::MAX);
+    }
+    flow
 }
 
 /// Ends the step at the sample that has just been delivered.

@@ -259,6 +259,12 @@ impl<'a> Signals<'a> {
         inputs.filter(is_loose).map(|input| directory.path(input)).collect()
     }
 
+    /// Whether an object or an assembly has this name, in any case.
+    pub(crate) fn has_owner_called(&self, name: &str) -> bool {
+        let assemblies = self.model.directory.assemblies.keys().map(String::as_str);
+        self.objects().chain(assemblies).any(|own| own.eq_ignore_ascii_case(name))
+    }
+
     pub(crate) fn is_listed(&self, signal: Signal) -> bool {
         let PortRef { object, space, index } = signal.found.port;
         self.model.directory.interface(object).is_listed(space, index)

@@ -25,6 +25,8 @@ pub(super) struct Simulation {
     pub effects: Effects,
     /// The signals before any handler ran at this time. It is empty unless some input is delayed.
     pub before_events: Vec<f64>,
+    /// The handlers that have something to handle, in the order in which they run.
+    pub pending_handlers: Vec<u32>,
     /// Where the observers' points are evaluated. It is made when first needed.
     pub sample_point: Option<DenseEvaluator>,
     /// Where the points of guards and traces are evaluated. It is made when first needed.
@@ -56,6 +58,7 @@ impl Simulation {
         let detector = EventDetector::new(model.handlers.triggers.clone());
         let before_len =
             if model.handlers.has_delayed_inputs { model.schedule.workspace_len } else { 0 };
+        let timer_count = model.handlers.of_timers.len();
         // A trace is of use only to an object with memory.
         let may_trace = !trajectory.context.held.stores.cells.is_empty();
         let mut simulation = Self {
@@ -64,6 +67,7 @@ impl Simulation {
             start_time: trajectory.context.time,
             effects: Effects::default(),
             before_events: vec![0.0; before_len],
+            pending_handlers: Vec::with_capacity(detector.fired().len() + timer_count),
             sample_point: None,
             guard_point: (!detector.is_empty() || may_trace).then(|| DenseEvaluator::new(model)),
             tracer: Tracer::default(),
@@ -93,6 +97,7 @@ impl Simulation {
             effects: Effects { writes: None, ..self.effects.clone() },
             tape: None,
             before_events: self.before_events.clone(),
+            pending_handlers: Vec::with_capacity(self.pending_handlers.capacity()),
             sample_point: self.sample_point.clone(),
             guard_point: self.guard_point.clone(),
             tracer: self.tracer.clone(),
@@ -307,13 +312,13 @@ impl Simulation {
 
     /// The observers' evaluator, which is made if it is not there yet.
     pub fn sample_point(&mut self) -> &mut DenseEvaluator {
-        self.sample_point.get_or_insert_with(|| DenseEvaluator::new(&self.trajectory.model))
+        self.sample_point.get_or_insert_with(|| DenseEvaluator::early(&self.trajectory.model))
     }
 
     /// Makes the observers' evaluator hold the signals at the present time or one in the last step.
     pub fn evaluate_sample(&mut self, time: f64) -> Result<()> {
         let dense =
-            self.sample_point.get_or_insert_with(|| DenseEvaluator::new(&self.trajectory.model));
+            self.sample_point.get_or_insert_with(|| DenseEvaluator::early(&self.trajectory.model));
         self.trajectory.evaluate_inside(time, dense)
     }
 

@@ -38,6 +38,8 @@ pub(super) struct DenseEvaluator {
     pub evaluator: Evaluator,
     /// The time whose signals the evaluator holds.
     pub time: Option<f64>,
+    /// Where its signals end, while it leaves out the solve for accelerations and all that follows.
+    early_end: Option<usize>,
     displacement: Vec<f64>,
     has_warned: bool,
 }
@@ -47,9 +49,33 @@ impl DenseEvaluator {
         Self {
             evaluator: Evaluator::new(model),
             time: None,
+            early_end: None,
             displacement: vec![0.0; model.rate_len()],
             has_warned: false,
         }
+    }
+
+    /// One that solves for accelerations only once it is told to [`include`](Self::include) them.
+    pub fn early(model: &CompiledModel) -> Self {
+        let may_skip = model.is_coupled() && model.coupling.is_read && !model.has_loops();
+        Self { early_end: may_skip.then_some(model.schedule.solved.start), ..Self::new(model) }
+    }
+
+    pub fn is_early(&self) -> bool {
+        self.early_end.is_some()
+    }
+
+    /// From now on it computes the signals up to this offset of the workspace.
+    pub fn include(&mut self, end: usize) {
+        if self.early_end.take_if(|early_end| *early_end < end).is_some() {
+            self.time = None;
+        }
+    }
+
+    /// The signals that it has computed.
+    pub fn signals(&self) -> &[f64] {
+        let all = self.evaluator.signals();
+        &all[..self.early_end.unwrap_or(all.len())]
     }
 }
 
@@ -131,8 +157,7 @@ impl Trajectory {
             && (is_implicit || self.model.jacobian_policy == JacobianPolicy::Analytic)
         {
             // This finds missing blocks and wrong patterns before the run.
-            evaluated = self
-                .analyse(|model, evaluator, point| evaluator.differentiate(model, point).map(drop));
+            evaluated = self.analyse(|model, evaluator, point| evaluator.try_blocks(model, point));
         }
         evaluated.or_else(|error| match error.kind() {
             ErrorKind::NotFinite | ErrorKind::Rejected | ErrorKind::ObjectFailed => Ok(()),
@@ -300,7 +325,7 @@ impl Trajectory {
 
     /// Ends the last step early, at the point that `dense` holds. `invalidate` must follow.
     pub fn cut_back(&mut self, time: f64, dense: &DenseEvaluator) {
-        debug_assert_eq!(dense.time, Some(time));
+        debug_assert!(dense.time.is_none_or(|own| own == time));
         self.context
             .states_mut()
             .copy_from_slice(&dense.evaluator.signals()[..self.model.state_len()]);
@@ -319,6 +344,10 @@ impl Trajectory {
         self.drive(|driver, at| {
             driver.interpolate(at, (interpolant, time), &mut dense.displacement, states)
         })?;
+        if dense.is_early() {
+            dense.evaluator.forget_inputs();
+            return dense.evaluator.compute_early_outputs(&self.equations(), time);
+        }
         self.compute_signals(time, &mut dense.evaluator)
     }
 

@@ -30,6 +30,18 @@ impl<T: Scalar> Lu<T> {
         Self::sparse(order, tree)
     }
 
+    /// The same for a matrix over velocities, which needs no pivoting and often has 3×3 blocks.
+    pub fn mechanical(columns: &Lists<u32>) -> Self {
+        let tiled = || OrderedLu::new(columns, &Group::of_like_columns(columns)?);
+        match Self::new(columns) {
+            Self::Sparse(sparse, None) => match tiled() {
+                Some(ordered) => Self::Saddle(sparse, Box::new(ordered)),
+                None => Self::Sparse(sparse, None),
+            },
+            other => other,
+        }
+    }
+
     /// The factors of a saddle-point matrix, whose unknowns are all in `groups`.
     pub fn saddle(columns: &Lists<u32>, groups: &[Group]) -> Self {
         match OrderedLu::new(columns, groups) {

@@ -6,7 +6,6 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::dense::row_scales;
 use super::pack::{Isa, Pack};
 use super::scalar::Scalar;
 use crate::base::Lists;
@@ -279,6 +278,17 @@ impl<T: Scalar> SparseLu<T> {
             .for_each(|row| *row = self.step_of_row[*row as usize]);
         Ok(())
     }
+}
+
+/// The reciprocal of each row's largest entry, so that a row's units do not decide the pivots.
+pub(super) fn row_scales<T: Scalar>(columns: &Lists<u32>, values: &[T], scales: &mut [f64]) {
+    scales.fill(f64::MIN_POSITIVE);
+    for (&row, value) in columns.items().iter().zip(values) {
+        if value.magnitude() > scales[row as usize] {
+            scales[row as usize] = value.magnitude();
+        }
+    }
+    scales.iter_mut().for_each(|scale| *scale = scale.recip());
 }
 
 /// Finds the rows that a column's elimination touches.

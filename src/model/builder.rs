@@ -20,6 +20,13 @@ pub struct ObjectRef<T> {
     pub(super) object: PhantomData<fn() -> T>,
 }
 
+/// What a model needs to know of an object's type.
+struct ObjectType<'a> {
+    id: TypeId,
+    name: &'a dyn Fn() -> String,
+    new_store: fn() -> Box<dyn OpenStore>,
+}
+
 /// Where an object's share of each of the model's pools starts.
 #[derive(Clone, Copy)]
 pub(crate) struct ObjectDraft {
@@ -68,6 +75,8 @@ pub struct Model {
     /// There is one for each kind of the directory.
     pub(crate) batches: Vec<Box<dyn OpenStore>>,
     batches_of: HashMap<Arc<Interface>, Vec<(TypeId, usize)>>,
+    /// The batch that each type was last added to.
+    latest_batches: BTreeMap<TypeId, usize>,
     pub(crate) drafts: Vec<ObjectDraft>,
     pub(crate) inputs: Vec<InputDraft>,
     /// Each wire is an index into `inputs`, and the output that feeds that input.
@@ -112,6 +121,7 @@ impl Model {
             directory: Directory::default(),
             batches: Vec::new(),
             batches_of: HashMap::new(),
+            latest_batches: BTreeMap::new(),
             drafts: Vec::new(),
             inputs: Vec::new(),
             wires: Vec::new(),
@@ -160,10 +170,32 @@ impl Model {
         name: &str,
         params: T::Params,
     ) -> Result<ObjectRef<T>> {
-        let name = self.new_name(name)?;
         let type_name = || type_name.map_or_else(short_type_name::<T>, str::to_owned);
+        let new_store: fn() -> Box<dyn OpenStore> =
+            || Box::new(Objects::<T> { first: 0, items: Vec::new() });
+        let kind = ObjectType { id: TypeId::of::<T>(), name: &type_name, new_store };
+        let (mut params, mut object) = (Some(params), None);
+        let (index, id) = self.declare(name, kind, &mut |creator| {
+            object = params.take().map(|params| T::construct(params, creator)).transpose()?;
+            Ok(())
+        })?;
+        let store: &mut dyn Any = &mut *self.batches[self.directory.objects[index].batch];
+        let store = store.downcast_mut::<Objects<T>>().expect("a batch holds one type");
+        store.items.push(object.expect("`declare` has constructed it"));
+        Ok(ObjectRef { index, id, object: PhantomData })
+    }
+
+    /// Does all of `add_as` that is the same for every type, so that it is compiled once. It gives
+    /// the object's index and id, and leaves its batch one member short.
+    fn declare(
+        &mut self,
+        name: &str,
+        kind: ObjectType,
+        construct: &mut dyn FnMut(&mut Creator) -> Result<()>,
+    ) -> Result<(usize, u32)> {
+        let name = self.new_name(name)?;
         let about =
-            |error: Error| error.within(format!("`{name}` ({})", type_name())).with_object(&name);
+            |error: Error| error.within(format!("`{name}` ({})", (kind.name)())).with_object(&name);
         let id = unique_id();
         let mut creator = Creator::new(Placement {
             name: &name,
@@ -175,26 +207,29 @@ impl Model {
             scalar_limit: self.scalar_limit,
             folder: &self.folder,
         });
-        let object = T::construct(params, &mut creator).map_err(about)?;
+        construct(&mut creator).map_err(about)?;
         let mut made = creator.finish();
 
-        let known = self.batches_of.get(&made.interface).into_iter().flatten();
-        let known = known.copied().find(|(of, _)| *of == TypeId::of::<T>());
+        let known = self.find_batch(kind.id, &made.interface);
         if known.is_none() {
             made.interface.check_names().map_err(about)?;
         }
         self.stores.publish(std::mem::take(&mut made.publications)).map_err(about)?;
-        let batch = match known {
-            Some((_, batch)) => batch,
-            None => self.add_batch::<T>(type_name(), std::mem::take(&mut made.interface)),
-        };
-        let store: &mut dyn Any = &mut *self.batches[batch];
-        let objects =
-            &mut store.downcast_mut::<Objects<T>>().expect("a batch holds one type").items;
-        objects.push(object);
-        let index = self.directory.add_object(&name, batch, objects.len() - 1);
+        let batch =
+            known.unwrap_or_else(|| self.add_batch(&kind, std::mem::take(&mut made.interface)));
+        self.latest_batches.insert(kind.id, batch);
+        let index = self.directory.add_object(&name, batch, self.batches[batch].len());
         self.keep(id, batch, made);
-        Ok(ObjectRef { index, id, object: PhantomData })
+        Ok((index, id))
+    }
+
+    fn find_batch(&self, of: TypeId, interface: &Interface) -> Option<usize> {
+        // Comparing with the type's latest batch costs much less than hashing the interface.
+        let latest = self.latest_batches.get(&of).copied();
+        latest.filter(|&batch| *self.directory.kinds[batch].interface == *interface).or_else(|| {
+            let mut known = self.batches_of.get(interface)?.iter();
+            known.find(|known| known.0 == of).map(|known| known.1)
+        })
     }
 
     /// Gives a state, named `object.State`, another initial value than its object does.
@@ -261,11 +296,11 @@ impl Model {
         self.drafts[input.object].first_input + input.index
     }
 
-    fn add_batch<T: SimObject>(&mut self, type_name: String, interface: Interface) -> usize {
+    fn add_batch(&mut self, kind: &ObjectType, interface: Interface) -> usize {
         let (batch, interface) = (self.batches.len(), Arc::new(interface));
-        self.batches.push(Box::new(Objects::<T> { first: 0, items: Vec::new() }));
-        self.batches_of.entry(interface.clone()).or_default().push((TypeId::of::<T>(), batch));
-        self.directory.kinds.push(Kind::new(type_name, interface));
+        self.batches.push((kind.new_store)());
+        self.batches_of.entry(interface.clone()).or_default().push((kind.id, batch));
+        self.directory.kinds.push(Kind::new((kind.name)(), interface));
         batch
     }
 

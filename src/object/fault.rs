@@ -80,9 +80,12 @@ impl FaultKind {
                         "it gives row {i}, column {j} of {block}, which its declarations leave out"
                     ),
                 )
-                .with_help(
-                    "check the index, the block's pattern, and what the output's group `reads`",
-                )
+                .with_help(match interface.copies.iter().any(|copy| Row::Output(copy.0) == *row) {
+                    true => "leave out the blocks of an output that copies states",
+                    false => {
+                        "check the index, the block's pattern, and what the output's group `reads`"
+                    }
+                })
             }
             Self::WrongLength { space, index, expected, given } => {
                 let name = interface.entry(*space, *index).0;

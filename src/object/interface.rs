@@ -172,6 +172,8 @@ pub(crate) struct GroupEntry {
     pub width: usize,
     pub states: Vec<usize>,
     pub inputs: Vec<usize>,
+    /// An evaluation in which nothing reads it may leave it out.
+    pub is_on_demand: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]

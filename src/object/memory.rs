@@ -11,6 +11,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::handle::Owner;
+use super::timer_tree::TimerTree;
 use super::{RandomStream, Timer, TimerState};
 use crate::archive::Archive;
 use crate::error::{Error, ErrorKind, Result};
@@ -206,6 +207,8 @@ impl Clone for Box<dyn MemoryCell> {
 pub(crate) struct Stores {
     pub cells: Vec<Box<dyn MemoryCell>>,
     pub timers: Vec<TimerState>,
+    /// Whoever writes `timers` must bring it up to date.
+    pub timer_tree: TimerTree,
     /// For each scalar of a switch, whether it is held on its positive side.
     pub sides: Vec<Option<bool>>,
     /// Copies share these until the host replaces a publisher.
@@ -301,8 +304,18 @@ impl Stores {
         self.timers.get(timer.index as usize).expect(FOREIGN)
     }
 
-    pub(super) fn timer_mut(&mut self, timer: Timer) -> &mut TimerState {
-        self.timers.get_mut(timer.index as usize).expect(FOREIGN)
+    pub(super) fn set_alarm(&mut self, timer: Timer, alarm: Option<f64>) {
+        self.timers.get_mut(timer.index as usize).expect(FOREIGN).alarm = alarm;
+        self.timer_tree.update(&self.timers, timer.index as usize);
+    }
+
+    /// Says that the object with these timers has been told of those that were due.
+    pub fn clear_due(&mut self, timers: std::ops::Range<usize>) {
+        for timer in timers {
+            if std::mem::take(&mut self.timers[timer].is_due) {
+                self.timer_tree.update(&self.timers, timer);
+            }
+        }
     }
 
     #[inline]

@@ -42,6 +42,7 @@ mod step;
 pub(crate) mod store;
 mod switch;
 mod timer;
+mod timer_tree;
 mod trace;
 mod value;
 mod writer;

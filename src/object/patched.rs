@@ -76,11 +76,15 @@ impl Store for Patched {
         are_finite
     }
 
-    fn jacobian(&self, call: Call, JacobianCall { blocks, mut is_given }: JacobianCall) {
+    fn jacobian(
+        &self,
+        call: Call,
+        JacobianCall { blocks, mut is_given, idle_groups }: JacobianCall,
+    ) {
         self.split(call, |store, call| {
             let flags = call.rows.len() / call.row_len * blocks.blocks.len();
             let is_given = is_given.split_off_mut(..flags).unwrap_or_default();
-            store.jacobian(call, JacobianCall { blocks, is_given });
+            store.jacobian(call, JacobianCall { blocks, is_given, idle_groups });
         });
     }
 

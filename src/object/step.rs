@@ -282,7 +282,7 @@ impl<'a> Boundary<'a> {
 
     fn set_alarm(&mut self, timer: Timer, alarm: Option<f64>) {
         self.reader.reporter.check_owner(timer.owner);
-        self.stores.timer_mut(timer).alarm = alarm;
+        self.stores.set_alarm(timer, alarm);
         self.effects.has_rescheduled = true;
         self.note_write(None);
     }

@@ -114,6 +114,8 @@ pub(crate) struct JacobianCall<'a> {
     pub blocks: &'a Blocks,
     /// For each object and block.
     pub is_given: &'a mut [bool],
+    /// For each group, whether nothing will read its blocks. It may be empty.
+    pub idle_groups: &'a [bool],
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -223,8 +225,9 @@ pub(crate) trait Store: Any + Send + Sync {
 
 /// The objects of a batch that is still being filled.
 pub(crate) trait OpenStore: Store {
-    /// Puts the member that was at `order[i]` at `i`.
-    fn permute(&mut self, order: &[usize]);
+    fn len(&self) -> usize;
+    fn swap(&mut self, a: usize, b: usize);
+    fn shrink_to_fit(&mut self);
 }
 
 /// Neighbouring members of a batch, from the member `first` on.
@@ -234,11 +237,16 @@ pub(crate) struct Objects<T> {
 }
 
 impl<T: SimObject> OpenStore for Objects<T> {
-    fn permute(&mut self, order: &[usize]) {
-        let mut old: Vec<Option<T>> =
-            std::mem::take(&mut self.items).into_iter().map(Some).collect();
-        self.items.reserve_exact(old.len());
-        self.items.extend(order.iter().filter_map(|&from| old[from].take()));
+    fn len(&self) -> usize {
+        self.items.len()
+    }
+
+    fn swap(&mut self, a: usize, b: usize) {
+        self.items.swap(a, b);
+    }
+
+    fn shrink_to_fit(&mut self) {
+        self.items.shrink_to_fit();
     }
 }
 
@@ -270,10 +278,14 @@ impl<T: SimObject> Store for Objects<T> {
         }
     }
 
-    fn jacobian(&self, call: Call, JacobianCall { blocks, mut is_given }: JacobianCall) {
+    fn jacobian(
+        &self,
+        call: Call,
+        JacobianCall { blocks, mut is_given, idle_groups }: JacobianCall,
+    ) {
         call.for_each(self, |object, at, Writer { scalars: values, reporter, .. }| {
             let is_given = is_given.split_off_mut(..blocks.blocks.len()).unwrap_or_default();
-            object.jacobian(at, &mut Jacobian { blocks, values, is_given, reporter });
+            object.jacobian(at, &mut Jacobian { blocks, values, is_given, idle_groups, reporter });
         });
     }
 

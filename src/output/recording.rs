@@ -1,5 +1,6 @@
 //! Keeps samples in memory.
 
+use crate::base::sort;
 use crate::engine::{Event, Extremes, Flow, Observer, Sample, Signal, Signals};
 use crate::error::{Error, Result};
 use crate::output::columns::Columns;
@@ -131,7 +132,7 @@ impl Recording {
         let is_ordered = self.times.is_sorted();
         curve.extend(peaks.map(|peak| (peak.time, peak.value)));
         if is_ordered {
-            curve.sort_by(|a, b| a.0.total_cmp(&b.0));
+            sort::sort_by(&mut curve, |a, b| a.0.total_cmp(&b.0));
         }
         Ok(curve)
     }
@@ -168,6 +169,10 @@ impl Observer for Recording {
     }
 
     fn observe(&mut self, sample: &Sample) -> Result<Flow> {
+        // Only the first read of a reaction can fail, and that must leave no part of a row.
+        if let Some(last) = self.columns.signals().max_by_key(|signal| signal.range().end) {
+            sample.read(last)?;
+        }
         self.times.push(sample.time());
         for ((_, signal), values) in self.columns.resolved.iter().zip(&mut self.values) {
             values.extend_from_slice(sample.read(*signal)?);

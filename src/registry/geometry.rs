@@ -1,9 +1,8 @@
 //! Moves a whole state vector along a tangent, a run of records at a time.
 
-use std::any::Any;
 use std::ops::Range;
 
-use super::{Buffer, Policy, StateRegistry, UnitQuaternionPolicy};
+use super::{Buffer, Policy, StateRegistry, UnitQuaternionPolicy, UpdatePolicy, is_rotation};
 use crate::error::{Error, ErrorKind, Result};
 use crate::linalg::add;
 
@@ -38,8 +37,7 @@ impl Geometry {
                     states,
                     tangents,
                     policy: policy.cloned(),
-                    is_rotation: policy
-                        .is_some_and(|policy| (&**policy as &dyn Any).is::<UnitQuaternionPolicy>()),
+                    is_rotation: policy.is_some_and(is_rotation),
                 }),
             }
         }
@@ -49,6 +47,10 @@ impl Geometry {
     /// Whether every state is Euclidean, so that states and tangents line up.
     pub fn is_flat(&self) -> bool {
         self.is_flat
+    }
+
+    pub fn runs(&self) -> &[Run] {
+        &self.runs
     }
 
     /// The records that have a policy.
@@ -70,8 +72,11 @@ impl Geometry {
             let (base, tangent) = (&base[run.states.clone()], &tangent[run.tangents.clone()]);
             let state = &mut state[run.states.clone()];
             match &run.policy {
+                _ if run.is_rotation => {
+                    UnitQuaternionPolicy.retract(&base[..4], &tangent[..3], &mut state[..4]);
+                }
                 Some(policy) => policy.retract(base, tangent, state),
-                None => add(base, tangent, state),
+                None => add_short(base, tangent, state),
             }
         }
     }
@@ -182,8 +187,21 @@ impl Geometry {
         }
         for (run, policy) in self.curved() {
             let (base, tangent) = (&base[run.states.clone()], &tangent[run.tangents.clone()]);
-            policy.tangent_rate(base, tangent, &mut rate[run.tangents.clone()]);
+            let rate = &mut rate[run.tangents.clone()];
+            match run.is_rotation {
+                true => UnitQuaternionPolicy.tangent_rate(base, &tangent[..3], &mut rate[..3]),
+                false => policy.tangent_rate(base, tangent, rate),
+            }
         }
+    }
+}
+
+/// `out = a + b`. Between two rigid bodies' attitudes lie nine scalars, too few for a call to pay.
+#[inline(always)]
+fn add_short(a: &[f64], b: &[f64], out: &mut [f64]) {
+    match (<&[f64; 9]>::try_from(a), <&[f64; 9]>::try_from(b)) {
+        (Ok(a), Ok(b)) => (0..9).zip(&mut out[..9]).for_each(|(at, out)| *out = a[at] + b[at]),
+        _ => add(a, b, out),
     }
 }
 

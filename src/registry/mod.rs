@@ -38,6 +38,7 @@ pub(crate) use geometry::Geometry;
 pub use noise::{NoiseKind, NoiseSource};
 pub use policy::{Policy, UpdatePolicy};
 pub use quaternion::UnitQuaternionPolicy;
+pub(crate) use quaternion::is_rotation;
 pub use segment::Segment;
 pub use slot::{NoiseEndpoint, Slot};
 pub use tolerances::{ErrorControl, Norm, Tolerances};

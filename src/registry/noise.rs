@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::{NoiseEndpoint, StateRegistry};
+use crate::base::sort;
 use crate::error::{Error, ErrorKind, Result};
 
 /// How a noise term is to be read.
@@ -100,7 +101,7 @@ impl StateRegistry {
         };
         let mut groups: Vec<_> =
             alone.map(|endpoint| vec![endpoint]).chain(self.noise.groups.iter().cloned()).collect();
-        groups.sort_by_key(|members| key(members));
+        sort::sort_by_key(&mut groups, |members| key(members));
         let named = |members: Vec<NoiseEndpoint>| {
             let (state, source) = key(&members)?;
             Some(NoiseSource { name: format!("{state}[{source}]"), members, scalar: None })

@@ -1,8 +1,10 @@
 //! The update policy of a unit quaternion.
 
+use std::any::Any;
+
 use nalgebra::{Quaternion, Vector3};
 
-use super::{Dimensions, UpdatePolicy};
+use super::{Dimensions, Policy, UpdatePolicy};
 use crate::error::{Error, ErrorKind, Result};
 
 /// A rotation stored as (w, x, y, z), whose derivative is the angular velocity in body axes.
@@ -13,10 +15,17 @@ use crate::error::{Error, ErrorKind, Result};
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct UnitQuaternionPolicy;
 
+/// Whether a policy is that of a unit quaternion, which is common enough to be called directly.
+pub(crate) fn is_rotation(policy: &Policy) -> bool {
+    (&**policy as &dyn Any).is::<UnitQuaternionPolicy>()
+}
+
+#[inline]
 fn quaternion(state: &[f64]) -> Quaternion<f64> {
     Quaternion::new(state[0], state[1], state[2], state[3])
 }
 
+#[inline]
 fn vector(tangent: &[f64]) -> Vector3<f64> {
     Vector3::new(tangent[0], tangent[1], tangent[2])
 }
@@ -64,6 +73,14 @@ fn log(turn: Quaternion<f64>) -> Vector3<f64> {
 }
 
 impl UnitQuaternionPolicy {
+    /// The first and the second derivative of a state that turns at a constant rate.
+    #[inline]
+    pub(crate) fn along(base: &[f64], rate: &[f64]) -> [[f64; 4]; 2] {
+        let (base, half) = (quaternion(base), 0.5 * vector(rate));
+        let (slope, bend) = (base * Quaternion::from_imag(half), base * -half.norm_squared());
+        [[slope.w, slope.i, slope.j, slope.k], [bend.w, bend.i, bend.j, bend.k]]
+    }
+
     /// Makes `tangent` lead to where it and then `further` do, which is the same from any base.
     #[inline]
     pub(super) fn compose(tangent: &mut [f64], further: &[f64]) {
@@ -85,6 +102,7 @@ impl UpdatePolicy for UnitQuaternionPolicy {
         Err(Error::new(ErrorKind::InvalidDeclaration, message))
     }
 
+    #[inline]
     fn retract(&self, base: &[f64], tangent: &[f64], state: &mut [f64]) {
         let tangent = vector(tangent);
         if tangent == Vector3::zeros() {
@@ -101,6 +119,7 @@ impl UpdatePolicy for UnitQuaternionPolicy {
         tangent.copy_from_slice(log(turn).as_slice());
     }
 
+    #[inline]
     fn tangent_rate(&self, _base: &[f64], tangent: &[f64], rate: &mut [f64]) {
         let (tangent, spin) = (vector(tangent), vector(rate));
         let squared = tangent.norm_squared();
@@ -115,6 +134,7 @@ impl UpdatePolicy for UnitQuaternionPolicy {
         rate.copy_from_slice((spin + 0.5 * cross + weight * tangent.cross(&cross)).as_slice());
     }
 
+    #[inline(always)]
     fn derivatives(
         &self,
         base: &[f64],

@@ -7,7 +7,7 @@ use serde::de::DeserializeOwned;
 use super::error::{ScenarioError, Unknown};
 use super::params::{self, Parameter};
 use super::probe::{self, ParameterSpec};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::model::Model;
 use crate::object::SimObject;
 use crate::stepper::{OwnMethod, Stepper, method_names};
@@ -54,8 +54,11 @@ pub struct Entry {
     /// Fields of a shared parameter type that this type refuses, and that descriptions leave out.
     pub(super) foreign: Vec<&'static str>,
     pub(super) specs: fn() -> Vec<ParameterSpec>,
-    add: fn(&mut Model, &str, &str, &[Parameter]) -> Result<()>,
+    add: Add,
 }
+
+/// Adds an object to a model, given the names of its type and of itself.
+type Add = fn(&mut Model, &str, &str, &[Parameter]) -> Result<()>;
 
 impl Entry {
     /// Says what the type is. `list` shows the first sentence.
@@ -93,11 +96,13 @@ fn add<T: SimObject<Params: DeserializeOwned>>(
     name: &str,
     parameters: &[Parameter],
 ) -> Result<()> {
-    let params = params::read(parameters).map_err(|error| {
-        let name = model.full_name(name);
-        error.within(format!("`{name}` ({type_name})")).with_object(&name)
-    })?;
+    let params = params::read(parameters).map_err(|error| blame(model, type_name, name, error))?;
     model.add_as::<T>(Some(type_name), name, params).map(drop)
+}
+
+fn blame(model: &Model, type_name: &str, name: &str, error: Error) -> Error {
+    let name = model.full_name(name);
+    error.within(format!("`{name}` ({type_name})")).with_object(&name)
 }
 
 impl Catalog {
@@ -151,6 +156,16 @@ impl Catalog {
         type_name: &str,
         is_stock: bool,
     ) -> &mut Entry {
+        self.insert_entry(type_name, is_stock, probe::specs::<T::Params>, add::<T>)
+    }
+
+    fn insert_entry(
+        &mut self,
+        type_name: &str,
+        is_stock: bool,
+        specs: fn() -> Vec<ParameterSpec>,
+        add: Add,
+    ) -> &mut Entry {
         self.entries.entry(type_name.to_owned()).or_insert(Entry {
             type_name: type_name.to_owned(),
             is_stock,
@@ -159,8 +174,8 @@ impl Catalog {
             defaults: Vec::new(),
             example: Vec::new(),
             foreign: Vec::new(),
-            specs: probe::specs::<T::Params>,
-            add: add::<T>,
+            specs,
+            add,
         })
     }
 

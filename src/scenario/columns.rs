@@ -18,9 +18,12 @@ pub(super) fn select(text: &str, logs_states: bool, signals: &Signals) -> Result
     let mut of_all = Parts::default();
     let mut of_object: HashMap<&str, Parts> = HashMap::new();
     let mut singles = Vec::new();
+    // A look-up that fails searches all names for a suggestion, so it is tried only if it can succeed.
+    let has_namesake = signals.has_owner_called("object");
     for item in text.split(',').map(str::trim) {
         let lower = item.to_ascii_lowercase();
-        let is_of_object = lower.starts_with("object.") && signals.find(item).is_err();
+        let is_of_object =
+            lower.starts_with("object.") && !(has_namesake && signals.find(item).is_ok());
         if item.contains('.') && !is_of_object {
             singles.push(signals.name(signals.find(item)?)?);
             continue;

@@ -22,19 +22,32 @@ pub(super) const SOLE_PARAMETER: &str = "Value";
 
 /// Reads the parameters. An error's item names the one at fault.
 pub(super) fn read<P: DeserializeOwned>(given: &[Parameter]) -> Result<P> {
+    let mut params = None;
+    read_with(given, &mut |parameters| {
+        params.get_or_insert(P::deserialize(parameters)?);
+        Ok(())
+    })?;
+    Ok(params.expect("`read_with` has read them"))
+}
+
+/// It takes no type, so that it is compiled once. The first call of `deserialize` is the true one.
+fn read_with(
+    given: &[Parameter],
+    deserialize: &mut dyn FnMut(Parameters) -> DeResult<()>,
+) -> Result<()> {
     let is_flattened = Cell::new(false);
     let parameters = Parameters { given, poisoned: None, is_flattened: &is_flattened };
-    let params = P::deserialize(parameters).map_err(|error| error.0)?;
+    deserialize(parameters).map_err(|error| error.0)?;
     // A struct with a flattened field does not list its names, and ignores unknown ones. A
     // name is unknown if the struct still reads when that name's value is replaced by garbage.
     for &(name, _) in
         given.iter().filter(|(name, _)| is_flattened.get() && !is_hint(name)).take(256)
     {
-        if P::deserialize(Parameters { poisoned: Some(name), ..parameters }).is_ok() {
+        if deserialize(Parameters { poisoned: Some(name), ..parameters }).is_ok() {
             return Err(ScenarioError::IgnoredParameter(name.to_owned()).into());
         }
     }
-    Ok(params)
+    Ok(())
 }
 
 fn is_hint(name: &str) -> bool {
@@ -159,11 +172,13 @@ struct Entries<'a> {
 impl<'de> MapAccess<'de> for Entries<'_> {
     type Error = DeError;
 
+    #[inline(never)]
     fn next_key_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> DeResult<Option<S::Value>> {
         self.current = self.entries.next();
         self.current.map(|(name, _)| seed.deserialize(name.into_deserializer())).transpose()
     }
 
+    #[inline(never)]
     fn next_value_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> DeResult<S::Value> {
         let value = match self.current {
             Some((_, Entry::One(text))) => seed.deserialize(Text(text)),

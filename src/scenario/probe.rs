@@ -7,6 +7,7 @@ use serde::de::{DeserializeOwned, Deserializer, Error as _, IntoDeserializer, Vi
 
 use super::params::{self, Parameter, SOLE_PARAMETER};
 use super::value::{DeError, DeResult};
+use crate::error::Result;
 
 pub(super) struct ParameterSpec {
     pub name: &'static str,
@@ -133,9 +134,14 @@ impl<'de> Deserializer<'de> for Probe<'_> {
 }
 
 pub(super) fn specs<P: DeserializeOwned>() -> Vec<ParameterSpec> {
+    find_specs(|probe| drop(P::deserialize(probe)), |given| params::read::<P>(given).map(drop))
+}
+
+/// It takes no type, so that it is compiled once.
+fn find_specs(deserialize: fn(Probe), read: fn(&[Parameter]) -> Result<()>) -> Vec<ParameterSpec> {
     let probe = |field| {
         let form = Cell::new(Form::Nothing);
-        drop(P::deserialize(Probe { form: &form, field }));
+        deserialize(Probe { form: &form, field });
         form.get()
     };
     let spec = |name, form| ParameterSpec { name, form, is_required: false };
@@ -147,7 +153,7 @@ pub(super) fn specs<P: DeserializeOwned>() -> Vec<ParameterSpec> {
         form => vec![spec(SOLE_PARAMETER, form)],
     };
     // serde names one missing field at a time.
-    while let Err(error) = params::read::<P>(&borrowed(&samples(&specs))) {
+    while let Err(error) = read(&borrowed(&samples(&specs))) {
         match specs.iter_mut().find(|spec| Some(spec.name) == error.item() && !spec.is_required) {
             Some(spec) => spec.is_required = true,
             None => break,

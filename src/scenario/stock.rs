@@ -3,9 +3,19 @@
 use serde::de::DeserializeOwned;
 
 use super::catalog::{Catalog, Entry};
-use crate::library::parameters::Documented;
+use crate::library::parameters::{Documented, ParameterDoc};
 use crate::library::*;
 use crate::object::SimObject;
+
+impl Entry {
+    fn document(&mut self, documentation: Vec<ParameterDoc>) -> &mut Self {
+        for (spec, doc) in (self.specs)().iter().zip(documentation) {
+            self.parameter(spec.name, &doc.text());
+            self.defaults.push((spec.name, doc.default));
+        }
+        self
+    }
+}
 
 impl Catalog {
     /// A catalog of the [`library`](crate::library)'s types.
@@ -26,12 +36,7 @@ impl Catalog {
         &mut self,
         name: &str,
     ) -> &mut Entry {
-        let entry = self.insert::<T>(name, true);
-        for (spec, doc) in (entry.specs)().iter().zip(T::Params::documentation()) {
-            entry.parameter(spec.name, &doc.text());
-            entry.defaults.push((spec.name, doc.default));
-        }
-        entry
+        self.insert::<T>(name, true).document(T::Params::documentation())
     }
 
     fn add_signals(&mut self) {

@@ -7,6 +7,7 @@ use quick_xml::events::attributes::AttrError;
 use quick_xml::events::{BytesStart, Event};
 
 use super::error::{MAX_DEPTH, ScenarioError};
+use crate::base::sort;
 use crate::error::{Error, Result};
 use crate::text::source::Source;
 
@@ -172,7 +173,7 @@ fn read_attributes(
         attributes.push(Attribute { name, value });
     }
     let mut names: Vec<Span> = attributes[first..].iter().map(|attribute| attribute.name).collect();
-    names.sort_by_key(|name| name.text(source));
+    sort::sort_by_key(&mut names, |name| name.text(source));
     match names.windows(2).find(|pair| pair[0].text(source) == pair[1].text(source)) {
         Some(pair) => {
             let name = pair[1].text(source).to_owned();

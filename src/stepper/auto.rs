@@ -20,6 +20,12 @@ const WORTHWHILE: f64 = 6.0;
 /// The same for `radau9` against `dop853`, once its step has had time to grow.
 const WORTHWHILE_AT_HIGH_ORDER: f64 = 12.0;
 
+/// The same for `bdf`, whose steps cost less, and start short.
+const WORTHWHILE_FOR_BDF: f64 = 1.5;
+/// A failure of Newton's method brings a Jacobian, factors and shorter steps. Unless those cost
+/// little, that is as much as so many steps. Tuned on mooring lines that touch the bed.
+const FAILURE_COST: f64 = 12.0;
+
 /// The loosest relative tolerances at which the high orders pay: in general, and for Radau where
 /// factors cost little.
 const TIGHT: f64 = 1e-5;
@@ -66,6 +72,9 @@ struct Mode {
     advice: f64,
     /// Since the last look: 1 for each retry, and 2 for each step that was cut short from outside.
     hindrances: u32,
+    /// How often Newton has failed since the last look.
+    #[serde(default)]
+    failures: u32,
     /// Each would make BDF start again from order 1.
     has_jumps: bool,
     /// See [`FAILURE_SCORE`].
@@ -94,6 +103,7 @@ impl Default for Mode {
             patience: interval,
             advice: 0.0,
             hindrances: 0,
+            failures: 0,
             has_jumps: false,
             failure_score: 0,
             avoids_radau: false,
@@ -220,6 +230,9 @@ impl Auto {
         let is_strict = mode.choice == Choice::Radau9
             && mode.interval > FIRST_INTERVAL
             && mode.best_explicit(problem) == Choice::Dop853;
+        let failure_rate = f64::from(mode.failures) / f64::from(mode.interval);
+        let waste =
+            1.0 + if mode.cost == MatrixCost::Slight { 0.0 } else { FAILURE_COST * failure_rate };
         let is_metered = !is_forced && problem.constraint_count() > 0;
         let changes =
             problem.stiffness(direction, image)?.is_some_and(|stiffness| match mode.choice {
@@ -235,8 +248,9 @@ impl Auto {
                 _ if is_forced => stiffness < 0.5 * HELD_BACK,
                 // What defeats Newton is a kink or a root, along which explicit steps would crawl.
                 _ if mode.failure_score > FAILING / 3 => false,
-                _ if is_strict => stiffness < WORTHWHILE_AT_HIGH_ORDER,
-                _ => stiffness < WORTHWHILE,
+                Choice::Bdf => stiffness < waste * WORTHWHILE_FOR_BDF,
+                _ if is_strict => stiffness < waste * WORTHWHILE_AT_HIGH_ORDER,
+                _ => stiffness < waste * WORTHWHILE,
             });
         let crawls = mode.avoids_radau && 1e3 * problem.step_size() < mode.longest_implicit_step;
         let changes = changes || (crawls && !mode.choice.is_implicit());
@@ -280,7 +294,7 @@ impl Auto {
                 mode.patience
             }
         };
-        (mode.countdown, mode.hindrances) = (mode.interval, 0);
+        (mode.countdown, mode.hindrances, mode.failures) = (mode.interval, 0, 0);
         if std::mem::replace(&mut mode.choice, choice) != choice {
             self.restart_active(problem);
             log::debug!(
@@ -346,6 +360,7 @@ impl Stepper for Auto {
         let verdict = self.active().attempt(problem)?;
         let has_failed = !verdict.is_accepted && problem.step.stats.newton_failures > failures;
         if self.is_implicit() {
+            self.mode.failures += (problem.step.stats.newton_failures - failures) as u32;
             let score = self.mode.failure_score;
             self.mode.failure_score = if has_failed {
                 (score + FAILURE_SCORE).min(2 * FAILING)

@@ -16,8 +16,13 @@ pub(crate) trait Dynamics: StochasticDynamics + Send {
     /// Evaluates at the trial states. On success every rate is finite.
     fn evaluate(&mut self, time: f64, rates: &mut [f64]) -> Trial<()>;
 
-    /// Moves the trial states onto the constraints.
-    fn project(&mut self, time: f64) -> Trial<()>;
+    /// The same, where nothing but the rates will be read.
+    fn evaluate_rates(&mut self, time: f64, rates: &mut [f64]) -> Trial<()> {
+        self.evaluate(time, rates)
+    }
+
+    /// Moves the trial states onto the constraints. The last evaluation may have been at them.
+    fn project(&mut self, time: f64, is_evaluated: bool) -> Trial<()>;
 
     /// The error for a setback that ends the run, with names in the place of indices.
     fn explain(&self, setback: Setback) -> Error;
@@ -143,6 +148,8 @@ pub(crate) struct JacobianRequest<'a> {
     pub rates: &'a [f64],
     /// The size below which a value counts as small.
     pub typical: f64,
+    /// It only steers Newton's method, so differences of a lower order will do.
+    pub is_rough: bool,
     /// How far past `time` the model may be evaluated, and where the rates' partial in time goes.
     pub time_partial: Option<(f64, &'a mut [f64])>,
 }

@@ -8,12 +8,17 @@ pub(crate) const COMPLEX_SLOTS: usize = 8;
 impl Problem<'_> {
     /// Evaluates the Jacobian J at the start of the step. After a setback the old one stays.
     pub fn update_jacobian(&mut self) -> Trial<()> {
-        self.update_at_start(None)
+        self.update_at_start(false, None)
+    }
+
+    /// The same, perhaps from one-sided differences, which cost a quarter as much.
+    pub(super) fn update_rough_jacobian(&mut self) -> Trial<()> {
+        self.update_at_start(true, None)
     }
 
     /// Evaluates J at the start of the step, and writes the rate's partial derivative in time.
     pub fn update_jacobian_and_time_partial(&mut self, partial: &mut [f64]) -> Trial<()> {
-        self.update_at_start(Some((self.end_time - self.step.start.time, partial)))
+        self.update_at_start(false, Some((self.end_time - self.step.start.time, partial)))
     }
 
     /// Evaluates J at a displacement, at `fraction` of the step.
@@ -26,6 +31,7 @@ impl Problem<'_> {
                 time,
                 rates: &rates,
                 typical,
+                is_rough: false,
                 time_partial: None,
             })
         });
@@ -69,12 +75,21 @@ impl Problem<'_> {
         Ok(self.model.solve_complex(slot, real, imaginary)?)
     }
 
-    fn update_at_start(&mut self, time_partial: Option<(f64, &mut [f64])>) -> Trial<()> {
+    fn update_at_start(
+        &mut self,
+        is_rough: bool,
+        time_partial: Option<(f64, &mut [f64])>,
+    ) -> Trial<()> {
         self.step.evaluate_start(self.model)?;
         self.step.stats.jacobians += 1;
         let (start, typical) = (&self.step.start, self.step.typical_size());
-        let request =
-            JacobianRequest { time: start.time, rates: &start.rates, typical, time_partial };
+        let request = JacobianRequest {
+            time: start.time,
+            rates: &start.rates,
+            typical,
+            is_rough,
+            time_partial,
+        };
         self.model.update_jacobian(request).map_err(|setback| setback.unavoidable())
     }
 }

@@ -94,10 +94,11 @@ impl<'a> Problem<'a> {
 
     /// Moves the proposed end onto the constraints.
     pub(crate) fn project_end(&mut self) -> Trial<()> {
+        let is_evaluated = self.step.is_evaluated_at_end();
         self.step.forget_evaluation();
         self.step.forget_end();
         self.model.trial_states().copy_from_slice(self.end_states);
-        self.model.project(self.end_time.min(self.step.t_stop))?;
+        self.model.project(self.end_time.min(self.step.t_stop), is_evaluated)?;
         self.end_states.copy_from_slice(self.model.trial_states());
         Ok(())
     }
@@ -336,14 +337,29 @@ impl<'a> Problem<'a> {
         Ok(step.min(100.0 * probe))
     }
 
-    /// `rate` at a sum of vectors, without storing the sum where every state is Euclidean.
+    /// `rate` at a sum of vectors, without storing the sum where every state is Euclidean. No
+    /// Jacobian may follow, as some signals may have been left out.
     #[inline(always)]
     pub(super) fn rate_at_sum(&mut self, fraction: f64, sum: Sum, rate: &mut [f64]) -> Trial<()> {
         if self.step.geometry.is_flat() {
             sum.add_to_inlined(&self.step.start.states, self.model.trial_states());
-            return self.evaluate_trial(fraction, rate);
+            return self.evaluate_trial_by(Dynamics::evaluate_rates, fraction, rate);
         }
-        self.with_sum(sum, |problem, displacement| problem.rate(fraction, displacement, rate))
+        self.with_sum(sum, |problem, displacement| problem.rate_alone(fraction, displacement, rate))
+    }
+
+    /// As `rate`, where no Jacobian follows.
+    #[inline]
+    pub(super) fn rate_alone(
+        &mut self,
+        fraction: f64,
+        displacement: &[f64],
+        rate: &mut [f64],
+    ) -> Trial<()> {
+        self.step.retract(displacement, self.model.trial_states());
+        self.evaluate_trial_by(Dynamics::evaluate_rates, fraction, rate)?;
+        self.step.geometry.tangent_rate(&self.step.start.states, displacement, rate);
+        Ok(())
     }
 
     #[inline(always)]
@@ -391,9 +407,20 @@ impl<'a> Problem<'a> {
 
     #[inline(always)]
     fn evaluate_trial(&mut self, fraction: f64, rate: &mut [f64]) -> Trial<()> {
+        self.evaluate_trial_by(Dynamics::evaluate, fraction, rate)
+    }
+
+    #[inline(always)]
+    fn evaluate_trial_by(
+        &mut self,
+        evaluate: impl FnOnce(&mut (dyn Dynamics + 'a), f64, &mut [f64]) -> Trial<()>,
+        fraction: f64,
+        rate: &mut [f64],
+    ) -> Trial<()> {
         self.step.forget_evaluation();
         self.step.stats.evaluations += 1;
-        self.model.evaluate(self.time_at(fraction), rate)?;
+        let time = self.time_at(fraction);
+        evaluate(self.model, time, rate)?;
         if !self.step.bounds.is_empty() {
             self.block_at_bounds(rate);
         }

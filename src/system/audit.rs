@@ -30,6 +30,7 @@ impl Equations<'_> {
                 subject.check_event(stores.get_or_insert_with(|| self.held.stores.clone()));
             }
             subject.check_groups();
+            subject.check_copies();
         }
     }
 }
@@ -189,6 +190,31 @@ impl<'a> Subject<'a> {
                 self.warn(format_args!(
                     "`{}` depends on the state `{}`, which its group does not declare, so the Jacobian is wrong; add it to the group's `reads`",
                     interface.outputs[output].name, state.name
+                ));
+            }
+        }
+    }
+
+    /// The engine takes the derivatives of a copy to be those of its states.
+    fn check_copies(&mut self) {
+        let (model, batch) = (self.model, self.batch);
+        for (index, group) in batch.interface.groups.iter().enumerate() {
+            let Some(scalars) = batch.interface.copied_scalars(index) else { continue };
+            self.nudge(0..batch.interface.state_len());
+            let objects = &model.parameters(batch).objects;
+            let outputs = self.call(group.width, |call| objects.outputs(index, call)).1;
+            // A nudged quaternion may have been normalised on its way.
+            let is_off = |(output, &scalar): (f64, &u32)| {
+                let state = self.values[scalar as usize];
+                (output - state).abs() > 0.01 * state.abs()
+            };
+            let wrong = outputs.into_iter().flatten().zip(&scalars).position(is_off);
+            if let Some((output, scalar)) =
+                wrong.and_then(|at| batch.interface.output_at(index, at))
+            {
+                self.warn(format_args!(
+                    "scalar {scalar} of `{}` is no copy of the state that `set_copied_states` names, so the forces of its joints are wrong",
+                    batch.interface.outputs[output].name
                 ));
             }
         }

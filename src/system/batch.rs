@@ -40,6 +40,8 @@ pub(crate) struct Batch {
     pub is_in_loops: Vec<bool>,
     /// For each group of a model with a solve, whether a rate or a residual depends on it.
     pub feeds_rates: Vec<bool>,
+    /// For each group, whether an evaluation of the rates alone may leave out every member's.
+    pub is_idle: Vec<bool>,
     /// Some member adds a mass to a rigid body.
     pub has_body_masses: bool,
     /// Its `ode` reads what comes from the solve for accelerations.

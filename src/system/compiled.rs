@@ -8,7 +8,9 @@ use std::ops::Range;
 use std::path::PathBuf;
 use std::sync::OnceLock;
 
-use super::{Batch, Constant, Coupling, Directory, Inventory, LoopTable, PortRef, Schedule};
+use super::{
+    Batch, Constant, Coupling, Directory, Inventory, LoopTable, PortRef, Run, Schedule, Work,
+};
 use crate::object::interface::{NoiseEntry, OutputSource, Space};
 use crate::object::{Crossing, Look};
 use crate::registry::Geometry;
@@ -88,6 +90,9 @@ pub(crate) struct HandlerTable {
     pub entries: Vec<HandlerEntry>,
     /// The scalars of all guards and conditions.
     pub triggers: Vec<TriggerScalar>,
+    /// For each of those scalars, and for each timer, its object's place among `entries`.
+    pub of_scalars: Vec<u32>,
+    pub of_timers: Vec<u32>,
     pub has_delayed_inputs: bool,
 }
 
@@ -143,9 +148,12 @@ impl CompiledModel {
 
     /// Whether some rate depends on unknowns other than the states, so that the Jacobian has a border.
     pub fn is_implicit(&self) -> bool {
-        self.coupling.needs_kkt
-            || self.has_loops()
-            || self.batches.iter().any(|batch| batch.is_late)
+        self.coupling.needs_kkt || self.has_loops() || self.has_late_rates()
+    }
+
+    /// Whether some rate reads what comes from the solve for accelerations.
+    pub fn has_late_rates(&self) -> bool {
+        self.batches.iter().any(|batch| batch.is_late)
     }
 
     /// The unknowns of the implicit equations are the tangents, the multipliers, and from this
@@ -201,6 +209,12 @@ impl CompiledModel {
                 }
             },
         }
+    }
+
+    /// If a run only copies states, the place of each of an object's scalars among its states.
+    pub fn copied_scalars(&self, run: &Run) -> Option<Vec<u32>> {
+        let Work::Outputs { batch, group } = run.work else { return None };
+        self.batches[batch as usize].interface.copied_scalars(group as usize)
     }
 
     /// An input's constant, if it has one.

@@ -153,12 +153,16 @@ impl Held {
         self.next_timer
     }
 
-    /// Must follow any change of a timer.
+    /// Must follow any change of the timers that has bypassed their tree.
+    pub fn index_timers(&mut self) {
+        self.stores.timer_tree.rebuild(&self.stores.timers);
+        self.find_next_timer();
+    }
+
+    /// Must follow any other change of a timer.
     pub fn find_next_timer(&mut self) {
-        let timers = self.stores.timers.iter();
-        let declared =
-            timers.clone().map(|timer| timer.next_declared()).fold(f64::INFINITY, f64::min);
-        let alarm = timers.filter_map(|timer| timer.alarm).fold(f64::INFINITY, f64::min);
+        let all = self.stores.timer_tree.of_all();
+        let (declared, alarm) = (all.declared, all.alarm);
         // A declared time has no accumulated rounding, so an alarm that is all but equal joins it.
         self.next_timer_is_declared = declared <= alarm + ALARM_REACH * time_tolerance(alarm);
         self.next_timer = if self.next_timer_is_declared { declared } else { alarm };
@@ -167,14 +171,18 @@ impl Held {
     /// Takes every timer to `time` without firing on the way.
     pub fn seek_timers(&mut self, time: f64) {
         self.stores.timers.iter_mut().for_each(|timer| timer.seek(time));
-        self.find_next_timer();
+        self.index_timers();
     }
 
     /// Fires the timers whose time has come.
     pub fn fire_timers(&mut self, time: f64) {
         let reach =
             time_tolerance(time) * if self.next_timer_is_declared { ALARM_REACH } else { 1.0 };
-        self.stores.timers.iter_mut().for_each(|timer| timer.pass(time, reach));
+        self.stores.timer_tree.change_each(
+            &mut self.stores.timers,
+            &|next| next.declared <= time + time_tolerance(time) || next.alarm <= time + reach,
+            &|timer| timer.pass(time, reach),
+        );
         self.find_next_timer();
     }
 

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
 use super::WiringError;
+use crate::base::sort;
 use crate::error::{Culprit, Error, ErrorKind, Result, suggest};
 use crate::object::interface::{Interface, Space};
 
@@ -19,7 +20,7 @@ impl Kind {
     pub fn new(type_name: String, interface: Arc<Interface>) -> Self {
         let sorted = Space::ALL.map(|space| {
             let mut indices: Vec<usize> = interface.public(space).collect();
-            indices.sort_by_key(|&index| interface.entry(space, index).0);
+            sort::sort_by_key(&mut indices, |&index| interface.entry(space, index).0);
             indices
         });
         Self { type_name, interface, sorted }
@@ -291,7 +292,10 @@ fn unknown_port<'a>(
 
 /// A type's name without the modules that it and its parameters are in.
 pub(crate) fn short_type_name<T>() -> String {
-    let parts =
-        std::any::type_name::<T>().split_inclusive(['<', '>', ',', '(', ')', '[', '&', ' ']);
+    without_modules(std::any::type_name::<T>())
+}
+
+fn without_modules(name: &str) -> String {
+    let parts = name.split_inclusive(['<', '>', ',', '(', ')', '[', '&', ' ']);
     parts.map(|part| part.rsplit("::").next().unwrap_or(part)).collect()
 }

@@ -1,6 +1,6 @@
 //! A model as a stepper sees it.
 
-use super::jacobian::LinearizationPoint;
+use super::jacobian::{LinearizationPoint, Scope};
 use super::second_order::{SecondOrderMatrix, residual};
 use super::{CompiledModel, Context, Equations, Evaluator, FirstOrderMatrix, Matrices};
 use crate::error::{Culprit, Error, Result};
@@ -53,8 +53,13 @@ impl Dynamics for System<'_> {
         self.evaluator.evaluate(&self.model, time, rates)
     }
 
-    fn project(&mut self, time: f64) -> Trial<()> {
-        self.evaluator.project(&self.model, time)
+    fn evaluate_rates(&mut self, time: f64, rates: &mut [f64]) -> Trial<()> {
+        self.evaluator.evaluate_rates(&self.model, time, rates)
+    }
+
+    fn project(&mut self, time: f64, is_evaluated: bool) -> Trial<()> {
+        let (mechanics, mut outputs) = self.evaluator.projector(&self.model)?;
+        mechanics.project(&self.model, time, &mut outputs, is_evaluated)
     }
 
     fn explain(&self, setback: Setback) -> Error {
@@ -87,11 +92,12 @@ impl Dynamics for System<'_> {
     }
 
     fn update_jacobian(&mut self, request: JacobianRequest) -> Trial<()> {
-        let JacobianRequest { time, rates, typical, time_partial } = request;
+        let JacobianRequest { time, rates, typical, is_rough, time_partial } = request;
         let (time_room, time_partial) = time_partial.unzip();
         let point = LinearizationPoint { time, rates, typical, time_room };
         let matrix = self.matrices.first_order(&self.model, self.evaluator)?;
-        matrix.update(&self.model, self.evaluator, point, time_partial)
+        let scope = if is_rough { Scope::Newton } else { Scope::Rates };
+        matrix.update(&self.model, self.evaluator, (point, scope), time_partial)
     }
 
     fn matrix_cost(&self) -> MatrixCost {

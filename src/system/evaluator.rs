@@ -74,6 +74,13 @@ impl Evaluator {
         model.execute_all(&model.schedule.runs, time, &mut self.workspace)
     }
 
+    /// Computes the signals that come before the solve for accelerations.
+    pub fn compute_early_outputs(&mut self, model: &Equations, time: f64) -> Trial<()> {
+        self.ensure_inputs(model);
+        model.bounds.clamp(&mut self.workspace.values);
+        self.loops.compute_early_outputs(model, time, &mut self.workspace)
+    }
+
     /// Computes every signal and the rates of a model with a solve for accelerations.
     fn solve_for_rates(&mut self, model: &Equations, time: f64, rates: &mut [f64]) -> Trial<()> {
         model.bounds.clamp(&mut self.workspace.values);
@@ -85,7 +92,10 @@ impl Evaluator {
         loops.solve_late(model, workspace, |workspace| {
             model.compute_after_loops(time, workspace)?;
             match mechanics.as_mut().filter(|_| model.coupling.needs_kkt) {
-                Some(mechanics) => mechanics.evaluate(model, time, workspace, rates),
+                Some(mechanics) => {
+                    mechanics.evaluate(model, time, workspace, rates)?;
+                    model.compute_late(time, workspace, rates)
+                }
                 None => model.compute_free_rates(time, workspace, rates),
             }
         })
@@ -105,6 +115,38 @@ impl Evaluator {
         model.compute_rates(time, &mut self.workspace, rates)
     }
 
+    /// As `evaluate`, but it may leave out the reactions and other signals that no rate depends on.
+    #[inline(always)]
+    pub fn evaluate_rates(&mut self, model: &Equations, time: f64, rates: &mut [f64]) -> Trial<()> {
+        let can_save = model.coupling.needs_kkt || model.schedule.has_idle_runs;
+        if can_save && !model.has_loops() && !model.has_late_rates() {
+            return self.evaluate_only_rates(model, time, rates);
+        }
+        self.evaluate(model, time, rates)
+    }
+
+    fn evaluate_only_rates(
+        &mut self,
+        model: &Equations,
+        time: f64,
+        rates: &mut [f64],
+    ) -> Trial<()> {
+        if model.is_coupled() && !model.coupling.needs_kkt {
+            return self.evaluate(model, time, rates);
+        }
+        model.bounds.clamp(&mut self.workspace.values);
+        let early = &model.schedule.runs[..model.schedule.early_runs];
+        for runs in early.split(|run| run.is_idle) {
+            model.execute_all(runs, time, &mut self.workspace)?;
+        }
+        if !model.is_coupled() {
+            return model.compute_rates(time, &mut self.workspace, rates);
+        }
+        let (mechanics, workspace) = self.mechanics(model)?;
+        mechanics.evaluate(model, time, workspace, rates)?;
+        model.check_finite(rates, workspace)
+    }
+
     /// Fills a registry's diffusion buffer with what the hooks write at the point last evaluated.
     pub fn publish_noise(&mut self, model: &Equations, time: f64, buffer: &mut [f64]) -> Trial<()> {
         self.noise.compute(model, time, &mut self.workspace)?;
@@ -121,6 +163,13 @@ impl Evaluator {
         let (jacobian, workspace) = self.jacobian(model)?;
         jacobian.fill(model, workspace, point, Scope::All)?;
         Ok(jacobian)
+    }
+
+    /// Finds the blocks only to see that they can be found. A mechanism's matrices have their own.
+    pub fn try_blocks(&mut self, model: &Equations, point: LinearizationPoint) -> Trial<()> {
+        let found = self.differentiate(model, point).map(drop);
+        self.jacobian.take_if(|_| model.has_constraints());
+        found
     }
 
     /// Checks the `curvature` hooks at the point last evaluated.
@@ -168,7 +217,7 @@ impl Evaluator {
     /// Takes the drift off the constraints out of the states in the workspace.
     pub fn project(&mut self, model: &Equations, time: f64) -> Trial<()> {
         let (mechanics, mut outputs) = self.projector(model)?;
-        mechanics.project(model, time, &mut outputs)
+        mechanics.project(model, time, &mut outputs, false)
     }
 
     /// Puts the states in the workspace, which may be far off, onto the constraints. It notes in

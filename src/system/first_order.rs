@@ -1,6 +1,6 @@
 //! The matrix that first-order implicit steppers solve with: shift · M − J.
 
-use super::jacobian::{ExtraColumns, LinearizationPoint};
+use super::jacobian::{ExtraColumns, LinearizationPoint, Scope};
 use super::mechanics::elimination_groups;
 use super::{CompiledModel, DaeJacobian, Equations, Evaluator, SparseMass};
 use crate::base::difference::forward_of_order_two;
@@ -45,7 +45,7 @@ impl FirstOrderMatrix {
         &mut self,
         model: &Equations,
         evaluator: &mut Evaluator,
-        point: LinearizationPoint,
+        (point, scope): (LinearizationPoint, Scope),
         time_partial: Option<&mut [f64]>,
     ) -> Trial<()> {
         let (mass, nodes) = match &mut self.source {
@@ -59,7 +59,8 @@ impl FirstOrderMatrix {
                 return Ok(());
             }
         };
-        let jacobian = evaluator.differentiate(model, point)?;
+        let (jacobian, workspace) = evaluator.jacobian(model)?;
+        jacobian.fill(model, workspace, point, scope)?;
         match time_partial {
             Some(partial) if model.batches.iter().any(|batch| model.reads_time(batch)) => {
                 nodes.fill(0.0);

@@ -77,7 +77,7 @@ impl CompiledModel {
 
     /// The same for one of the scalars of all triggers.
     pub fn scalar_trigger_culprit(&self, scalar: usize) -> Option<Culprit> {
-        let entry = self.handlers.entries.iter().find(|entry| entry.scalars.contains(&scalar))?;
+        let entry = &self.handlers.entries[*self.handlers.of_scalars.get(scalar)? as usize];
         Some(self.trigger_culprit(entry.object, scalar - entry.scalars.start))
     }
 

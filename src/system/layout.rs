@@ -3,12 +3,13 @@
 use std::sync::Arc;
 
 use super::{CompiledModel, Context, Inventory, Layout, PortRef, Portable};
+use crate::base::sort;
 use crate::error::{Error, ErrorKind, Result};
 use crate::linalg::same_bits;
 use crate::object::interface::Space;
 
 fn sorted<T>(mut entries: Vec<((String, usize), T)>) -> (Vec<(String, usize)>, Vec<T>) {
-    entries.sort_by(|a, b| a.0.cmp(&b.0));
+    sort::sort_by(&mut entries, |a, b| a.0.cmp(&b.0));
     entries.into_iter().unzip()
 }
 
@@ -117,7 +118,7 @@ impl CompiledModel {
             held.stores.timers[index].alarm = alarm;
             held.stores.timers[index].is_due = is_due;
         }
-        held.find_next_timer();
+        held.index_timers();
         for (&index, &is_active) in inventory.constraints.iter().zip(&values.constraints) {
             held.active_constraints[index] = is_active;
         }

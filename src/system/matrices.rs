@@ -88,7 +88,9 @@ impl Matrices {
                 self.first_order(model, evaluator).is_ok_and(|own| own.matrix.restore(saved))
             })
             && saved.second_order.as_ref().is_none_or(|saved| {
-                self.second_order(model, evaluator).is_ok_and(|own| own.restore(saved))
+                let own = self.second_order(model, evaluator).ok();
+                own.zip(evaluator.mechanics.as_deref())
+                    .is_some_and(|(own, mechanics)| own.restore(model, mechanics, saved))
             })
     }
 }

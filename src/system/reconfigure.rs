@@ -146,6 +146,7 @@ impl Replacement {
         }
         exchange_resources(&mut held.stores, &mut self.publications);
         let timers = &mut held.stores.timers[batch.first_timers[member] as usize..];
+        let has_timers = !self.timetables.is_empty();
         for (timer, timetable) in timers.iter_mut().zip(self.timetables) {
             // A tick of the present time has fired already, unless it is still due.
             let was_due = timer.is_due;
@@ -153,7 +154,9 @@ impl Replacement {
             timer.seek(context.time);
             timer.is_due &= was_due;
         }
-        held.find_next_timer();
+        if has_timers {
+            held.index_timers();
+        }
         held.set_time_scale(self.object, self.time_scale);
     }
 

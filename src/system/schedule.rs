@@ -26,6 +26,8 @@ pub(crate) struct Run {
     pub out: Range<usize>,
     pub out_len: usize,
     pub feeds_constraints: bool,
+    /// An evaluation of the rates alone may leave it out.
+    pub is_idle: bool,
 }
 
 impl Run {
@@ -49,6 +51,7 @@ pub(crate) struct Schedule {
     pub early_runs: usize,
     /// Where the solve puts the rates and the multipliers. It is empty if there is none.
     pub solved: Range<usize>,
+    pub has_idle_runs: bool,
 }
 
 impl Schedule {

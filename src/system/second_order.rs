@@ -5,7 +5,9 @@
 use serde::{Deserialize, Serialize};
 
 use super::jacobian::{Assembly, LinearizationPoint, Scope};
-use super::mechanics::{ConstraintHessian, EarlyOutputs, KktMatrix, Regularisation, SavedKkt};
+use super::mechanics::{
+    ConstraintHessian, EarlyOutputs, KktMatrix, Mechanics, Regularisation, SavedKkt,
+};
 use super::{CompiledModel, Equations, Evaluator};
 use crate::error::Result;
 use crate::stepper::Trial;
@@ -14,17 +16,22 @@ use crate::stepper::Trial;
 /// see, but it bounds the multipliers that rounding would otherwise drive against each other.
 const REDUNDANT: Regularisation = Regularisation { of_heaviest: 1e-13, of_own: 1e-20 };
 
+/// With up to so many constraint rows, as in a model that runs in real time, the matrix with the
+/// geometric stiffness is made in advance, so that no step allocates. It takes a third of the memory.
+const MOST_ROWS_MADE_IN_ADVANCE: usize = 300;
+
 #[derive(Clone)]
 pub(crate) struct SecondOrderMatrix {
-    /// The first is without the geometric stiffness. A model with constraints has a second with it,
-    /// which joins the bodies to each other and makes the factors several times as costly.
-    variants: Vec<KktMatrix>,
-    in_use: usize,
+    plain: KktMatrix,
+    /// The geometric stiffness of a model with constraints, and the matrix with it. That joins the
+    /// bodies to each other, which makes the factors several times as costly.
+    geometric: Option<Box<(ConstraintHessian, KktMatrix)>>,
+    /// The last update has filled that one.
+    is_geometric: bool,
     /// The derivatives of the forces, the first-order rates and the early loops' residuals.
     forces: Assembly,
     /// The diagonal of the algebraic unknowns' rows.
     loop_diagonal: Vec<f64>,
-    geometric: Option<ConstraintHessian>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -58,32 +65,34 @@ impl SecondOrderMatrix {
         let loop_diagonal = (0..loops.scalars.len()).map(|at| -f64::from(is_own(at))).collect();
         places.extend((first as u32..model.unknown_len() as u32).map(|row| (row, row)));
 
-        let constraints = mechanics.constraint_jacobian();
-        let geometric =
-            constraints.map(|jacobian| ConstraintHessian::new(model, pairs, jacobian, false));
-        let stiffened =
-            geometric.as_ref().map(|geometric| [&places[..], &geometric.places].concat());
-        let variants = [places].into_iter().chain(stiffened).map(|places| {
-            KktMatrix::new(
-                model,
-                pairs,
-                &mechanics.mass,
-                constraints,
-                (places, loops.scalars.len()),
-            )
-        });
-        Ok(Box::new(Self {
-            variants: variants.collect(),
-            in_use: 0,
-            forces,
-            loop_diagonal,
-            geometric,
-        }))
+        let (constraints, border) = (mechanics.constraint_jacobian(), loops.scalars.len());
+        let plain = KktMatrix::new(model, pairs, &mechanics.mass, constraints, (places, border));
+        let mut made = Self { plain, geometric: None, is_geometric: false, forces, loop_diagonal };
+        if model.coupling.row_count() <= MOST_ROWS_MADE_IN_ADVANCE {
+            made.make_geometric(model, mechanics);
+        }
+        Ok(Box::new(made))
+    }
+
+    fn make_geometric(&mut self, model: &CompiledModel, mechanics: &Mechanics) {
+        let (None, Some(jacobian)) = (&self.geometric, mechanics.constraint_jacobian()) else {
+            return;
+        };
+        let (pairs, border) = (&mechanics.pairs, self.loop_diagonal.len());
+        let hessian = ConstraintHessian::new(model, pairs, jacobian, false);
+        let own = &self.plain.places()[..self.forces.entries().len() + border];
+        let places = [own, &hessian.places].concat();
+        let matrix =
+            KktMatrix::new(model, pairs, &mechanics.mass, Some(jacobian), (places, border));
+        self.geometric = Some(Box::new((hessian, matrix)));
     }
 
     /// The variant that the last update filled.
     pub(super) fn kkt(&mut self) -> &mut KktMatrix {
-        &mut self.variants[self.in_use]
+        match &mut self.geometric {
+            Some(geometric) if self.is_geometric => &mut geometric.1,
+            _ => &mut self.plain,
+        }
     }
 
     /// Takes M, Cq and the forces' derivatives at the point of the last residual. With
@@ -99,53 +108,68 @@ impl SecondOrderMatrix {
             self.forces.compute(&evaluator.differentiate(model, point)?.values);
         }
         let (mechanics, workspace) = evaluator.mechanics(model)?;
-        self.in_use = 0;
+        self.is_geometric = false;
+        if multipliers.is_some() {
+            self.make_geometric(model, mechanics);
+        }
+        let (mut matrix, mut stiffness) = (&mut self.plain, &[][..]);
         if let Some((constraints, bias)) = &mut mechanics.constraints {
             self.forces.compute(constraints.all_blocks(model, workspace, point)?);
-            if let Some((geometric, multipliers)) = self.geometric.as_mut().zip(multipliers) {
+            if let Some(((hessian, stiffened), multipliers)) =
+                self.geometric.as_deref_mut().zip(multipliers)
+            {
                 let parts = (&mechanics.pairs[..], constraints, bias);
-                geometric.update(
+                hessian.update(
                     model,
                     parts,
                     (point.time, workspace),
                     (point.rates, multipliers),
                 )?;
-                self.in_use = 1;
+                (matrix, stiffness, self.is_geometric) = (stiffened, &hessian.values, true);
             }
         }
-        let geometric = self.geometric.as_ref().filter(|_| self.in_use == 1);
-        let geometric = geometric.map_or(&[][..], |geometric| &geometric.values);
         let regularisation =
             if model.held.has_redundant_constraints { REDUNDANT } else { Regularisation::NONE };
-        self.variants[self.in_use].update(
+        matrix.update(
             model,
             &mechanics.mass,
             mechanics.constraint_jacobian(),
-            [self.forces.entries(), &self.loop_diagonal, geometric],
+            [self.forces.entries(), &self.loop_diagonal, stiffness],
             regularisation,
         );
         Ok(())
     }
 
     pub(super) fn forget_pivots(&mut self) {
-        self.variants.iter_mut().for_each(KktMatrix::forget_pivots);
+        self.plain.forget_pivots();
+        self.geometric.iter_mut().for_each(|geometric| geometric.1.forget_pivots());
     }
 
     pub(super) fn save(&self) -> SavedSecondOrder {
-        let variants = self.variants.iter().enumerate();
+        let geometric = self.geometric.iter().map(|geometric| geometric.1.save(self.is_geometric));
         SavedSecondOrder {
-            saddles: variants.map(|(index, variant)| variant.save(index == self.in_use)).collect(),
-            in_use: self.in_use,
+            saddles: [self.plain.save(!self.is_geometric)].into_iter().chain(geometric).collect(),
+            in_use: usize::from(self.is_geometric),
         }
     }
 
     /// Takes back what `save` gave, and says whether it fits.
-    pub(super) fn restore(&mut self, saved: &SavedSecondOrder) -> bool {
-        if saved.saddles.len() != self.variants.len() || saved.in_use >= self.variants.len() {
-            return false;
+    pub(super) fn restore(
+        &mut self,
+        model: &CompiledModel,
+        mechanics: &Mechanics,
+        saved: &SavedSecondOrder,
+    ) -> bool {
+        self.is_geometric = saved.in_use == 1;
+        match &saved.saddles[..] {
+            [plain] => saved.in_use == 0 && self.plain.restore(plain),
+            [plain, geometric] if saved.in_use < 2 => {
+                self.make_geometric(model, mechanics);
+                self.plain.restore(plain)
+                    && self.geometric.as_mut().is_some_and(|own| own.1.restore(geometric))
+            }
+            _ => false,
         }
-        self.in_use = saved.in_use;
-        self.variants.iter_mut().zip(&saved.saddles).all(|(own, saved)| own.restore(saved))
     }
 }
 
@@ -177,7 +201,7 @@ pub(super) fn residual(
         Ok(())
     })?;
     model.compute_early_forces(time, workspace, &mechanics.pairs, forces)?;
-    if model.batches.iter().any(|batch| batch.is_late) {
+    if model.has_late_rates() {
         workspace.values[model.schedule.solved.clone()].copy_from_slice(unknowns);
         model.compute_late(time, workspace, forces)?;
     }

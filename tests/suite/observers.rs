@@ -1,5 +1,8 @@
 //! Output times, CSV, recordings and stopping.
 
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+
 use simobject::prelude::*;
 
 use crate::support::*;
@@ -140,4 +143,55 @@ fn a_stop_is_the_end_of_a_step_for_those_who_watch_each() {
     engine.advance_to(9.0).unwrap();
     assert_eq!(engine.observer(both).unwrap().times(), [0.0, 0.5, 1.0, 1.5, 2.0, 2.5, 3.0]);
     assert_eq!(engine.last_step(), 2.0..=3.0);
+}
+
+/// y′ = `In`, with an output 2y on demand, whose computations it counts.
+struct Doubler {
+    y: State<f64>,
+    input: Input<f64>,
+    output: Output<f64>,
+    count: Arc<AtomicU64>,
+}
+
+impl SimObject for Doubler {
+    type Params = Arc<AtomicU64>;
+
+    fn construct(count: Arc<AtomicU64>, creator: &mut Creator) -> Result<Self> {
+        let (y, input) = (creator.state("Y", 1.0)?, creator.input("In")?);
+        let output = creator.group().reads(y).output("Out")?;
+        creator.set_on_demand(output).map(|()| Self { y, input, output, count })
+    }
+
+    fn outputs(&self, at: &Point, out: &mut Outputs) {
+        self.count.fetch_add(1, Ordering::Relaxed);
+        out.set(self.output, 2.0 * at.get(self.y));
+    }
+
+    fn ode(&self, at: &Point, dx: &mut Derivatives) {
+        dx.set(self.y, at.get(self.input));
+    }
+}
+
+#[test]
+fn an_output_on_demand_is_left_out_only_where_nothing_reads_it() -> Result<()> {
+    for (method, is_fed_back) in adaptive_methods().flat_map(|it| [(it, false), (it, true)]) {
+        let (mut model, count) = (Model::new(), Arc::new(AtomicU64::new(0)));
+        model.add::<Doubler>("a", count.clone())?;
+        match is_fed_back {
+            true => model.connect("a.Out", "a.In")?,
+            false => model.set_input("a.In", &[3.0])?,
+        }
+        let mut engine = method.on(model).max_step(0.01).build()?;
+        let recording = engine.observe(OutputTimes::every(0.125), Recording::new())?;
+        engine.advance_to(1.0)?;
+        let rows = engine.observer(recording)?;
+        let exact = |t: &f64| 2.0 * if is_fed_back { (2.0 * t).exp() } else { 1.0 + 3.0 * t };
+        let expected: Vec<f64> = rows.times().iter().map(exact).collect();
+        assert_close(&rows.series("a.Out", 0)?, &expected, 0.02, method);
+        if engine.method() == "dopri5" {
+            let is_saved = 3 * count.load(Ordering::Relaxed) < engine.stats().evaluations;
+            assert_eq!(is_saved, !is_fed_back);
+        }
+    }
+    Ok(())
 }

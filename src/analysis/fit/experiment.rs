@@ -1,5 +1,6 @@
 //! One run of a model, and what was measured in it.
 
+use crate::base::sort;
 use crate::engine::Engine;
 use crate::error::{Error, ErrorKind, Number, Result};
 
@@ -101,7 +102,7 @@ impl<'a> Experiment<'a> {
         for (index, series) in self.measurements.iter().enumerate() {
             series.list(index, &mut points)?;
         }
-        points.sort_by(|a, b| a.time.total_cmp(&b.time));
+        sort::sort_by(&mut points, |a, b| a.time.total_cmp(&b.time));
         Ok(points)
     }
 }

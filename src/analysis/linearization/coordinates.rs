@@ -8,6 +8,7 @@
 use std::collections::{BTreeMap, VecDeque};
 
 use crate::base::Lists;
+use crate::base::sort;
 use crate::object::Level;
 use crate::system::Equations;
 
@@ -55,7 +56,9 @@ impl MinimalCoordinates {
         }
         let depths = depths(model, &residuals, &is_joints);
         let mut order: Vec<usize> = (0..residuals.len()).collect();
-        order.sort_by_key(|&row| residuals[row].iter().map(|entry| depths[entry.0]).max());
+        sort::sort_by_key(&mut order, |&row| {
+            residuals[row].iter().map(|entry| depths[entry.0]).max()
+        });
         let (on_positions, on_speeds): (Vec<usize>, Vec<usize>) = order
             .iter()
             .partition(|&&row| model.coupling.owner_of_row(row).level == Level::Position);
@@ -163,7 +166,7 @@ fn depths(model: &Equations, rows: &Lists<(usize, f64)>, is_joints: &[bool]) -> 
         (0..rows.len()).filter(|&row| objects_of[row].len() == 1 && !is_joints[rows[row][0].0]);
     let mut queue: VecDeque<_> = grounded.map(|row| (objects_of[row][0] as usize, 0)).collect();
     let mut roots: Vec<usize> = (0..rows_of.len()).collect();
-    roots.sort_by_key(|&object| (rows_of[object].len(), std::cmp::Reverse(object)));
+    sort::sort_by_key(&mut roots, |&object| (rows_of[object].len(), std::cmp::Reverse(object)));
     let mut depths = vec![None; rows_of.len()];
     while let Some((object, depth)) =
         queue.pop_front().or_else(|| roots.pop().map(|root| (root, 0)))

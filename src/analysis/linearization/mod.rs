@@ -12,6 +12,7 @@ use bordered::Bordered;
 use swept::Swept;
 
 use super::selection::{constants_of, ports_of, rates_of};
+use crate::base::sort;
 use crate::engine::Engine;
 use crate::error::{Error, ErrorKind, Result};
 use crate::system::jacobian::ExtraColumns;
@@ -211,7 +212,7 @@ impl<'a> Linearization<'a> {
                 }
             }
         }
-        entries.sort_by_key(|&(row, column, _)| (row, column));
+        sort::sort_by_key(&mut entries, |&(row, column, _)| (row, column));
         let merged = entries.chunk_by(|a, b| (a.0, a.1) == (b.0, b.1));
         Ok(merged
             .map(|same| (same[0].0, same[0].1, same.iter().map(|entry| entry.2).sum()))

@@ -142,7 +142,7 @@ impl<E: LinearEquations> Dynamics for Adapter<E> {
         Err(Cause::RateNotFinite { rate, value: rates[rate], signal: None }.into())
     }
 
-    fn project(&mut self, _: f64) -> Trial<()> {
+    fn project(&mut self, _: f64, _: bool) -> Trial<()> {
         Ok(())
     }
 

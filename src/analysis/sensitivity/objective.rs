@@ -1,5 +1,6 @@
 //! One number that a run gives, and its gradient.
 
+use crate::base::sort;
 use crate::base::time_tolerance;
 use crate::engine::Engine;
 use crate::error::{Error, Number, Result};
@@ -86,7 +87,7 @@ impl Objective {
                 });
             }
         }
-        terms.samples.sort_by(|a, b| a.time.total_cmp(&b.time));
+        sort::sort_by(&mut terms.samples, |a, b| a.time.total_cmp(&b.time));
         Ok(terms)
     }
 }

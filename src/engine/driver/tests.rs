@@ -50,7 +50,7 @@ impl Dynamics for Decay {
         &[]
     }
 
-    fn project(&mut self, _: f64) -> Trial<()> {
+    fn project(&mut self, _: f64, _: bool) -> Trial<()> {
         unreachable!("it has no constraints")
     }
 

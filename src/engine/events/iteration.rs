@@ -46,8 +46,8 @@ impl EventIteration<'_> {
     fn run(&mut self) -> Result<()> {
         let mut is_kink = self.simulation.detector.has_plain_guard_fired();
         self.begin()?;
-        while let Some(first) = self.next_handler()? {
-            is_kink &= !self.run_rank(first)?;
+        while self.find_pending()? {
+            is_kink &= !self.run_rank()?;
         }
         // A guard whose handler changes nothing marks where the equations change by themselves,
         // perhaps so briefly that every stage of a long step would miss it.
@@ -83,8 +83,8 @@ impl EventIteration<'_> {
         Ok(())
     }
 
-    /// The first handler that has something to handle. The model is then evaluated.
-    fn next_handler(&mut self) -> Result<Option<usize>> {
+    /// Whether any handler has something to handle. The model is then evaluated.
+    fn find_pending(&mut self) -> Result<bool> {
         loop {
             self.simulation.trajectory.assemble_if_needed()?;
             self.simulation.guards_at_present(EventDetector::present_values)?;
@@ -95,10 +95,10 @@ impl EventIteration<'_> {
                 self.simulation.jump();
                 continue;
             }
-            let count = self.simulation.trajectory.model.handlers.entries.len();
-            let first = (0..count).find(|&handler| self.has_work(handler));
-            if first.is_some() || !self.simulation.hold_switches() {
-                return Ok(first);
+            self.list_pending();
+            let has_pending = !self.simulation.pending_handlers.is_empty();
+            if has_pending || !self.simulation.hold_switches() {
+                return Ok(has_pending);
             }
             // The evaluation by value stands, unless a side that is now held disagrees with it.
             // The constraints' rates may have been taken on either side of a kink.
@@ -122,25 +122,29 @@ impl EventIteration<'_> {
         guard.map_or(Ok(()), |guard| Err(Error::from(StepError::Zeno { guard, gap }).at_time(time)))
     }
 
-    fn has_work(&self, handler: usize) -> bool {
-        let Simulation { trajectory, detector, .. } = &*self.simulation;
-        let entry = &trajectory.model.handlers.entries[handler];
-        let timers = &trajectory.context.held.stores.timers[entry.timers.clone()];
-        detector.fired()[entry.scalars.clone()].iter().any(|&fired| fired != 0)
-            || timers.iter().any(|timer| timer.is_due)
+    fn list_pending(&mut self) {
+        let Simulation { trajectory, detector, pending_handlers: pending, .. } =
+            &mut *self.simulation;
+        let handlers = &trajectory.model.handlers;
+        let scalars = detector.fired().iter().zip(&handlers.of_scalars);
+        pending.clear();
+        pending.extend(scalars.filter(|(fired, _)| **fired != 0).map(|(_, &handler)| handler));
+        let timers = &trajectory.context.held.stores.timer_tree;
+        timers.for_each_due(&mut |timer| pending.push(handlers.of_timers[timer]));
+        pending.sort_unstable();
+        pending.dedup();
     }
 
-    /// Runs the handlers of one rank, which all read the same evaluation, and says whether they
-    /// changed the model.
-    fn run_rank(&mut self, first: usize) -> Result<bool> {
-        let entries = &self.simulation.trajectory.model.handlers.entries;
-        let count = entries[first..].partition_point(|entry| entry.rank == entries[first].rank);
+    /// Runs the pending handlers of the first rank, which all read the same evaluation, and says
+    /// whether they changed the model.
+    fn run_rank(&mut self) -> Result<bool> {
+        let Simulation { trajectory, pending_handlers: pending, .. } = &*self.simulation;
+        let rank_of = |handler: u32| trajectory.model.handlers.entries[handler as usize].rank;
+        let count = pending.partition_point(|&handler| rank_of(handler) == rank_of(pending[0]));
         let mut is_jump = false;
         self.simulation.tape_rank();
-        let result = (first..first + count).try_for_each(|handler| {
-            if self.has_work(handler) {
-                is_jump |= self.run_handler(handler)?;
-            }
+        let result = (0..count).try_for_each(|place| {
+            is_jump |= self.run_handler(self.simulation.pending_handlers[place] as usize)?;
             Ok(())
         });
         let simulation = &mut *self.simulation;
@@ -177,9 +181,7 @@ impl EventIteration<'_> {
         });
         // A handler that fails is not run again, so that the host can go on.
         detector.clear_fired(entry.scalars.clone());
-        for timer in &mut context.held.stores.timers[entry.timers.clone()] {
-            timer.is_due = false;
-        }
+        context.held.stores.clear_due(entry.timers.clone());
         result
     }
 

@@ -1,6 +1,8 @@
 //! Things that watch a run, and when each is due.
 
+mod cursor;
 mod extremes;
+mod late;
 mod observer;
 mod pacing;
 mod search;
@@ -9,7 +11,9 @@ mod set;
 mod tests;
 mod times;
 
+pub(crate) use cursor::TimeCursor;
 pub use extremes::Extremes;
+pub(super) use late::{LateSignals, LateSolve};
 pub use observer::{Advance, Flow, Observer, Sample};
 pub use pacing::Pacer;
 pub(super) use search::{Searchable, Stretch};

@@ -2,7 +2,7 @@
 
 use std::any::Any;
 
-use super::Extremes;
+use super::{Extremes, LateSignals};
 use crate::engine::{Event, Outcome, Signal, SignalName, Signals};
 use crate::error::{Error, Result};
 use crate::scene::Scene;
@@ -22,12 +22,14 @@ pub struct Sample<'a> {
     time: f64,
     values: &'a [f64],
     signals: Signals<'a>,
+    /// It is there if `values` ends before the solve for accelerations.
+    pub(super) late: Option<&'a dyn LateSignals>,
     pub(super) scene: Option<&'a Scene>,
 }
 
 impl<'a> Sample<'a> {
     pub(in crate::engine) fn new(time: f64, values: &'a [f64], signals: Signals<'a>) -> Self {
-        Self { time, values, signals, scene: None }
+        Self { time, values, signals, late: None, scene: None }
     }
 
     /// The output time.
@@ -42,7 +44,11 @@ impl<'a> Sample<'a> {
 
     /// A signal's scalars.
     pub fn read(&self, signal: impl SignalName) -> Result<&'a [f64]> {
-        Ok(&self.values[self.signals.find(signal)?.range()])
+        let range = self.signals.find(signal)?.range();
+        match self.late {
+            Some(late) if range.end > self.values.len() => Ok(&late.all()?[range]),
+            _ => Ok(&self.values[range]),
+        }
     }
 }
 

@@ -5,7 +5,7 @@ use std::marker::PhantomData;
 use std::ops::Range;
 
 use super::search::ExtremeSearch;
-use super::{Advance, Extremes, Flow, Observer, OutputTimes, Sample};
+use super::{Advance, Extremes, Flow, LateSignals, Observer, OutputTimes, Sample, TimeCursor};
 use crate::base::{pair_tolerance, time_tolerance};
 use crate::engine::trajectory::DenseEvaluator;
 use crate::engine::{Event, Signal, Signals};
@@ -36,7 +36,7 @@ impl<O> std::fmt::Debug for ObserverId<O> {
 
 struct Attached {
     observer: Box<dyn Observer>,
-    times: OutputTimes,
+    cursor: TimeCursor,
     /// Its next output time, and the last one that it has had.
     next: Option<f64>,
     last: Option<f64>,
@@ -55,10 +55,10 @@ impl Attached {
     /// that ends at `end`.
     fn take_due(&mut self, time: f64, end: f64) -> Option<f64> {
         let due = self.next.filter(|&next| next <= time + time_tolerance(time))?;
-        let step_end =
-            Some(end).filter(|&end| self.times.has_each_step() && due < end - time_tolerance(end));
+        let step_end = Some(end)
+            .filter(|&end| self.cursor.times.has_each_step() && due < end - time_tolerance(end));
         self.last = Some(due);
-        self.next = self.times.first_after(due).into_iter().chain(step_end).reduce(f64::min);
+        self.next = self.cursor.first_after(due).into_iter().chain(step_end).reduce(f64::min);
         debug_assert!(self.next.is_none_or(|next| next > due));
         Some(due)
     }
@@ -106,19 +106,22 @@ impl ObserverSet {
         signals: &Signals,
         (start_time, now): (f64, f64),
     ) -> Result<ObserverId<O>> {
-        let times = times.anchored(if self.is_resuming { start_time } else { now })?;
+        let mut cursor =
+            TimeCursor::new(times.anchored(if self.is_resuming { start_time } else { now })?);
         observer.start(signals)?;
         let tracked = observer.tracked().into_iter().map(|signal| signals.find(signal));
         let tracked: Vec<Signal> = tracked.collect::<Result<_>>()?;
+        let reach = tracked.iter().map(|signal| signal.range().end).max().unwrap_or(0);
         let tracked = self.search.add(tracked.into_iter().flat_map(Signal::range));
         if !tracked.is_empty() {
-            self.search_point.get_or_insert_with(|| Box::new(DenseEvaluator::new(signals.model)));
+            let make = || Box::new(DenseEvaluator::early(signals.model));
+            self.search_point.get_or_insert_with(make).include(reach);
         }
         let has_had_turn = self.is_resuming && self.sampled_at == Some(now);
-        let next = if has_had_turn { times.first_after(now) } else { times.first_from(now) };
+        let next = if has_had_turn { cursor.first_after(now) } else { cursor.first_from(now) };
         self.attached.push(Some(Attached {
             observer: Box::new(observer),
-            times,
+            cursor,
             next,
             last: None,
             tracked,
@@ -154,16 +157,16 @@ impl ObserverSet {
 
     /// Makes the end of a step an output time of those that sample each step.
     pub fn request_step_samples(&mut self, end: f64) {
-        for attached in self.each().filter(|attached| attached.times.has_each_step()) {
+        for attached in self.each().filter(|attached| attached.cursor.times.has_each_step()) {
             attached.next = Some(attached.next.map_or(end, |next| next.min(end)));
         }
     }
 
     /// Says that the step has been cut back to `time`, which is thus its new end.
     pub fn move_step_samples(&mut self, time: f64) {
-        for attached in self.each().filter(|attached| attached.times.has_each_step()) {
+        for attached in self.each().filter(|attached| attached.cursor.times.has_each_step()) {
             attached.next = if attached.last == Some(time) {
-                attached.times.first_after(time)
+                attached.cursor.first_after(time)
             } else {
                 Some(time)
             };
@@ -172,7 +175,7 @@ impl ObserverSet {
 
     /// Makes the time at which an object stops the run an output time of those that ask for it.
     pub fn request_stop_samples(&mut self, time: f64) {
-        for attached in self.each().filter(|attached| attached.times.has_stop()) {
+        for attached in self.each().filter(|attached| attached.cursor.times.has_stop()) {
             // A located time carries more rounding than a computed one.
             if attached.last.is_none_or(|last| time - last > 16.0 * pair_tolerance(time, last)) {
                 attached.next = Some(attached.next.map_or(time, |next| next.min(time)));
@@ -181,11 +184,11 @@ impl ObserverSet {
     }
 
     /// Shows `signals` to all that are due at `time`, in a step that ends at `end`. An error wins
-    /// over a stop, and neither keeps the sample from the others.
+    /// over a stop, and neither keeps the sample from the others. `late` has what `signals` lacks.
     pub fn deliver(
         &mut self,
         model: &Equations,
-        signals: &[f64],
+        (signals, late): (&[f64], Option<&dyn LateSignals>),
         time: f64,
         end: f64,
     ) -> Result<Flow> {
@@ -196,11 +199,13 @@ impl ObserverSet {
             attached.show_extremes(&self.search);
             self.search.found[attached.tracked.clone()].fill(Extremes::NONE);
             let mut sample = Sample::new(due, signals, Signals { model });
+            sample.late = late;
             let mut drawn = Ok(());
             if attached.observer.draws() {
                 let drawing = self.drawing.get_or_insert_default();
                 if !std::mem::replace(&mut is_drawn, true) {
-                    drawn = model.draw(due, signals, drawing);
+                    let all = late.map_or(Ok(signals), LateSignals::all);
+                    drawn = all.and_then(|signals| model.draw(due, signals, drawing));
                 }
                 sample.scene = Some(&drawing.scene);
             }
@@ -249,7 +254,7 @@ impl ObserverSet {
         self.is_resuming = false;
         self.search.restart();
         for attached in self.each() {
-            attached.next = attached.times.first_from(time);
+            attached.next = attached.cursor.first_from(time);
             attached.last = None;
         }
     }
@@ -267,7 +272,7 @@ impl ObserverSet {
         self.sampled_at = is_sampled.then_some(time);
         for attached in self.each() {
             if is_sampled {
-                attached.next = attached.times.first_after(time);
+                attached.next = attached.cursor.first_after(time);
             }
             attached.observer.rewind(through);
         }

@@ -31,7 +31,7 @@ fn step(set: &mut ObserverSet, end: f64) -> Flow {
     let (model, context) = compile(Model::new(), 0.0, false).unwrap();
     set.request_step_samples(end);
     while let Some(time) = set.next_due(end) {
-        if set.deliver(&Equations::new(&model, &context.held), &[], time, end).unwrap()
+        if set.deliver(&Equations::new(&model, &context.held), (&[], None), time, end).unwrap()
             == Flow::Stop
         {
             return Flow::Stop;

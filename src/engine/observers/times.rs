@@ -1,5 +1,6 @@
 //! When an observer is sampled.
 
+use crate::base::sort;
 use crate::base::{Progression, pair_tolerance, time_tolerance};
 use crate::error::{Error, Number, Result, positive_setting};
 
@@ -11,11 +12,11 @@ pub struct OutputTimes {
     at_stop: bool,
     period: Option<f64>,
     points: Vec<f64>,
-    ranges: Vec<Range>,
+    pub(super) ranges: Vec<Range>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-struct Range {
+pub(super) struct Range {
     times: Progression,
     first: f64,
     last: f64,
@@ -26,7 +27,7 @@ impl Range {
         Self { times: Progression::new(from, step), first, last }
     }
 
-    fn first_from(&self, earliest: f64) -> Option<f64> {
+    pub fn first_from(&self, earliest: f64) -> Option<f64> {
         let earliest = earliest.max(self.first);
         let time = self.times.first_from(earliest).map_or(earliest, |count| self.times.time(count));
         (time <= self.last + time_tolerance(time)).then_some(time.min(self.last))
@@ -47,7 +48,7 @@ impl OutputTimes {
     /// These times, in any order.
     pub fn at(times: impl IntoIterator<Item = f64>) -> Self {
         let mut points: Vec<f64> = times.into_iter().collect();
-        points.sort_by(f64::total_cmp);
+        sort::sort_by(&mut points, f64::total_cmp);
         Self { points, ..Self::default() }
     }
 
@@ -87,21 +88,6 @@ impl OutputTimes {
         })
     }
 
-    /// All of them from `start` to `end`, unless they are more than `most`.
-    pub(crate) fn between(&self, start: f64, end: f64, most: usize) -> Result<Option<Vec<f64>>> {
-        if self.each_step {
-            return Err(Error::setting(
-                "output times",
-                "must be the same in every run, and cannot be each step",
-            ));
-        }
-        let times = self.clone().anchored(start)?;
-        let all = std::iter::successors(times.first_from(start), |&time| times.first_after(time));
-        let all: Vec<f64> =
-            all.take_while(|&time| time <= end + time_tolerance(end)).take(most + 1).collect();
-        Ok(Some(all).filter(|all| all.len() <= most))
-    }
-
     pub(super) fn has_each_step(&self) -> bool {
         self.each_step
     }
@@ -110,21 +96,10 @@ impl OutputTimes {
         self.at_stop
     }
 
-    /// The first time that is not before `time`, rounding aside.
-    pub(super) fn first_from(&self, time: f64) -> Option<f64> {
-        if self.each_step { Some(time) } else { self.earliest(time - time_tolerance(time)) }
-    }
-
-    /// The first time that is after `time`, rounding aside.
-    pub(crate) fn first_after(&self, time: f64) -> Option<f64> {
-        self.earliest((time + time_tolerance(time)).next_up())
-    }
-
-    fn earliest(&self, earliest: f64) -> Option<f64> {
+    /// The earlier of the ranges' next time, and the first listed one from `earliest` on.
+    pub(super) fn or_point(&self, earliest: f64, ranged: Option<f64>) -> Option<f64> {
         let point =
             self.points.get(self.points.partition_point(|&point| point < earliest)).copied();
-        let ranged =
-            self.ranges.iter().filter_map(|range| range.first_from(earliest)).reduce(f64::min);
         match (point, ranged) {
             // A time that was written out is better than one that was computed.
             (Some(point), Some(ranged)) if ranged < point - pair_tolerance(point, ranged) => {

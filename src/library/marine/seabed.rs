@@ -8,7 +8,7 @@ use crate::library::axes::Vec3;
 use crate::library::dual::{Dual, Dual3};
 
 /// Damping sets in over this sinkage, in m, so that the force has no jump at a touch.
-const DAMPING_ONSET: f64 = 1e-3;
+pub(super) const DAMPING_ONSET: f64 = 1e-3;
 
 /// The bed of a body of [`Water`](super::Water). It never pulls.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -43,7 +43,7 @@ impl Seabed {
     }
 
     /// The force per area on something at `z`, if that is in the bed.
-    #[inline]
+    #[inline(always)]
     pub(super) fn traction<const N: usize>(&self, z: Dual<N>, vel: Dual3<N>) -> Option<Dual3<N>> {
         let sinkage = z + -self.depth;
         if sinkage.value <= 0.0 {
@@ -51,13 +51,17 @@ impl Seabed {
         }
         let onset = (sinkage * DAMPING_ONSET.recip()).smoothstep();
         let pressure = sinkage * self.stiffness + onset * vel.z * self.damping;
+        if self.friction == 0.0 {
+            let zero = Dual::constant(0.0);
+            return (pressure.value > 0.0).then(|| Dual3 { x: zero, y: zero, z: -pressure });
+        }
         let speed = (vel.x * vel.x + vel.y * vel.y + self.slip_speed * self.slip_speed).sqrt();
         let drag = -pressure * self.friction / speed;
         (pressure.value > 0.0).then(|| Dual3 { x: vel.x * drag, y: vel.y * drag, z: -pressure })
     }
 
     /// The force on an area at `z`.
-    #[inline]
+    #[inline(always)]
     pub(super) fn force(&self, area: f64, z: f64, vel: Vec3) -> Vec3 {
         let traction = self.traction::<0>(Dual::constant(z), Dual3::constant(vel));
         traction.map_or_else(Vec3::zeros, |traction| area * traction.value())

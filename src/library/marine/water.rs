@@ -64,6 +64,12 @@ pub trait Water: Send + Sync {
         None
     }
 
+    /// The velocity, if it is the same at every point and time. A cable then asks only once. By
+    /// default it is not.
+    fn uniform_velocity(&self) -> Option<Vec3> {
+        None
+    }
+
     /// The motion at a point, which is all that an evaluation asks for. By default it is the flow's
     /// velocity and rate.
     fn motion(&self, position: &Vec3, time: f64) -> WaterMotion {

@@ -61,8 +61,9 @@ impl Motion {
     /// The angular velocity, in body axes, at which a frame that moves at `rates` turns.
     #[inline(always)]
     pub(super) fn turning(&self, rates: &[f64]) -> Vec3 {
-        let [w, i, j, k] = [0, 1, 2, 3].map(|index| rates[ATTITUDE + index]);
-        2.0 * (self.quater.quaternion().conjugate() * Quaternion::new(w, i, j, k)).imag()
+        let rate = &rates[ATTITUDE..VELOCITY];
+        let rate = Quaternion::new(rate[0], rate[1], rate[2], rate[3]);
+        2.0 * (self.quater.quaternion().conjugate() * rate).imag()
     }
 
     #[inline]

@@ -2,7 +2,7 @@
 
 use nalgebra::{Matrix3, UnitQuaternion};
 
-use super::frame::{ATTITUDE, FRAME_UNITS, Frame, VELOCITY, quaternion_rate_matrix};
+use super::frame::{FRAME_UNITS, Frame};
 use super::point_mass::free_translation;
 use crate::library::axes::{GRAVITY, Vec3};
 use crate::library::check;
@@ -111,16 +111,6 @@ impl SimObject for Rigid {
         creator.set_unit(ang_vel, "rad/s")?;
         creator.set_unit(moment, "N·m")?;
         creator.set_units(frame, FRAME_UNITS)?;
-        let diagonal_from =
-            |first: usize| Pattern::entries((0..3).map(|index| (first + index, index)));
-        creator.set_pattern(frame, pos, diagonal_from(0))?;
-        creator.set_pattern(
-            frame,
-            quater,
-            Pattern::entries((3..7).flat_map(|row| (0..3).map(move |column| (row, column)))),
-        )?;
-        creator.set_pattern(frame, vel, diagonal_from(7))?;
-        creator.set_pattern(frame, ang_vel, diagonal_from(10))?;
         creator.set_pattern(vel, force, Pattern::diagonal())?;
         creator.set_copied_states(frame, &["Pos", "Quater", "Vel", "AngVel"])?;
         let mut body_inputs = None;
@@ -209,18 +199,7 @@ impl SimObject for Rigid {
             self.ang_vel,
             &((self.inertia * spin).cross_matrix() - spin.cross_matrix() * self.inertia),
         );
-        jac.add_at(self.frame, self.pos, (0, 0), &Matrix3::identity());
-        jac.add_at(self.frame, self.quater, (3, 0), &quaternion_rate_matrix(&attitude));
-        jac.add_at(self.frame, self.vel, (7, 0), &Matrix3::identity());
-        jac.add_at(self.frame, self.ang_vel, (10, 0), &Matrix3::identity());
         jac.rest_is_zero();
-    }
-
-    #[inline]
-    fn curvature(&self, at: &Point, along: &mut Curvature) {
-        let spin = Vec3::from_column_slice(along.rate(self.quater));
-        let q = at.get(self.quater).into_inner() * (-0.25 * spin.norm_squared());
-        along.slice(self.frame)[ATTITUDE..VELOCITY].copy_from_slice(&[q.w, q.i, q.j, q.k]);
     }
 
     fn render_init(&self, _: &Point, canvas: &mut Canvas) -> Result<()> {

@@ -153,7 +153,8 @@ impl SimObject for Sine {
         let is_running = self.is_running(at);
         for (value, wave) in out.slice(self.output).iter_mut().zip(&self.waves) {
             let angle = wave.angular_frequency * (at.time() - self.origin) + wave.phase;
-            *value = if is_running { wave.bias + wave.amplitude * angle.sin() } else { wave.bias };
+            let swings = is_running && wave.amplitude != 0.0;
+            *value = if swings { wave.bias + wave.amplitude * angle.sin() } else { wave.bias };
         }
     }
 

@@ -12,9 +12,9 @@ use std::sync::Arc;
 use panel::Corner;
 pub(super) use tree::Tree;
 
-use super::dense::row_scales;
 use super::pack::{Isa, Pack, vectorized};
 use super::scalar::Scalar;
+use super::sparse::row_scales;
 use crate::base::Lists;
 
 /// Multipliers of a larger norm, with the rows scaled, mean that the diagonal will not do.

@@ -15,7 +15,7 @@ use product::Product;
 pub(crate) use saved::SavedMatrix;
 
 use super::scalar::Scalar;
-use super::{Complex, Group, Lu};
+use super::{Complex, Group, Lu, vectorized};
 use crate::base::Lists;
 
 #[derive(Clone, Debug)]
@@ -109,6 +109,9 @@ impl IterationMatrix {
         };
         let groups: Vec<Group> = groups.iter().map(|group| group.renumbered(&reduced)).collect();
         let lu = match groups[..] {
+            [] if 4 * matrices.eliminated.len() >= 3 * matrices.kept.len() => {
+                Lu::mechanical(&matrices.columns)
+            }
             [] => Lu::new(&matrices.columns),
             _ => Lu::saddle(&matrices.columns, &groups),
         };
@@ -196,7 +199,8 @@ impl IterationMatrix {
 
     /// Whether factoring takes as long as ten solves or more.
     pub fn is_costly(&self) -> bool {
-        self.matrices.kept.len() > 50 && !matches!(self.real.lu, Lu::Sparse(_, None))
+        self.matrices.kept.len() > 50
+            && matches!(self.real.lu, Lu::Dense(_) | Lu::Sparse(_, Some(_)))
     }
 
     /// Whether J is like that of diffusion, whose fast modes decay without swinging. Two unknowns
@@ -211,7 +215,10 @@ impl IterationMatrix {
         for column in 0..columns.len() {
             decay = decay.max(-entry(column, column as u32));
             for (&row, part) in columns[column].iter().zip(&parts[columns.range(column)]) {
-                squared_swing = squared_swing.max(-part[1] * entry(row as usize, column as u32));
+                if row as usize > column && part[1] != 0.0 {
+                    let product = part[1] * entry(row as usize, column as u32);
+                    squared_swing = squared_swing.max(-product);
+                }
             }
         }
         self.matrices.is_plain() && squared_swing.sqrt() < 0.01 * decay
@@ -278,9 +285,10 @@ impl<T: Scalar> Factors<T> {
         shift: T,
         per_shift: T,
     ) -> Result<(), usize> {
-        for (value, &[mass, direct, coupled]) in self.values.iter_mut().zip(&matrices.parts) {
+        vectorized!(_ => for (value, part) in self.values.iter_mut().zip(&matrices.parts) {
+            let [mass, direct, coupled] = *part;
             *value = shift * mass - T::from(direct) - per_shift * coupled;
-        }
+        });
         self.lu
             .factor(&matrices.columns, &self.values)
             .map_err(|column| matrices.kept[column] as usize)

@@ -47,6 +47,19 @@ impl Group {
         }
     }
 
+    /// Groups neighbouring columns that have the same rows, unless few of the groups are full.
+    pub(in crate::linalg) fn of_like_columns(columns: &Lists<u32>) -> Option<Vec<Self>> {
+        let (mut groups, mut first) = (Vec::new(), 0);
+        while first < columns.len() {
+            let like =
+                (first..columns.len()).take(3).take_while(|&at| columns[at] == columns[first]);
+            let end = first + like.count();
+            Self::extend(&mut groups, first..end, first, false);
+            first = end;
+        }
+        (5 * groups.len() <= 2 * columns.len()).then_some(groups)
+    }
+
     /// The group of a velocity without mass, and of the multiplier that ties it.
     pub fn tied(velocity: usize, multiplier: usize, owner: usize) -> Self {
         Self {

@@ -37,7 +37,7 @@ impl SaddleLu {
         let (lu, lanes) =
             TiledLu::new(groups, &neighbours(groups, places, velocity_of.len()), velocity_of.len());
 
-        u32::try_from(lu.values().len()).ok()?;
+        lu.is_indexable().then_some(())?;
         let mut terms = [const { Vec::new() }; 3];
         for (places, is_mass) in [(mass, true), (jacobian, false)] {
             for (index, &(row, column)) in (0..).zip(places) {
@@ -62,13 +62,10 @@ impl SaddleLu {
         (mass, mass_weight): (&[f64], f64),
         least_pivot: f64,
     ) -> bool {
-        let values = self.lu.values_mut();
-        values.fill(0.0);
+        self.lu.clear();
         let parts = [(mass, mass_weight), (jacobian, -1.0), (jacobian, -position_weight)];
         for (terms, (given, weight)) in self.terms.iter().zip(parts) {
-            terms
-                .iter()
-                .for_each(|&(slot, index)| values[slot as usize] += weight * given[index as usize]);
+            self.lu.add(terms.iter().map(|&(slot, index)| (slot, weight * given[index as usize])));
         }
         self.lu.factor(least_pivot)
     }
@@ -83,15 +80,12 @@ impl SaddleLu {
         self.lu.cancellation
     }
 
-    pub fn factors(&self) -> &[f64] {
-        self.lu.values()
+    pub fn factors(&self) -> Vec<f64> {
+        self.lu.save()
     }
 
     /// False if they are of another pattern.
     pub fn restore(&mut self, factors: &[f64]) -> bool {
-        factors.len() == self.factors().len() && {
-            self.lu.values_mut().copy_from_slice(factors);
-            true
-        }
+        self.lu.restore(factors)
     }
 }

@@ -1,4 +1,4 @@
-//! The tiled factors of a saddle-point matrix that is given by compressed columns.
+//! The tiled factors of a mechanical system's matrix that is given by compressed columns.
 
 use std::sync::Arc;
 
@@ -12,7 +12,7 @@ use crate::linalg::scalar::Scalar;
 const LEAST_PIVOT: f64 = 1e-12;
 
 #[derive(Clone, Debug)]
-pub(crate) struct OrderedLu<T> {
+pub(crate) struct OrderedLu<T: Scalar> {
     lu: TiledLu<T>,
     /// Where each entry of the matrix is among the tiles' values.
     slots: Arc<[u32]>,
@@ -25,7 +25,7 @@ impl<T: Scalar> OrderedLu<T> {
         let places = columns.places();
         let neighbours = neighbours(groups, places.iter().copied(), columns.len());
         let (lu, lanes) = TiledLu::<T>::new(groups, &neighbours, columns.len());
-        u32::try_from(lu.values().len()).ok()?;
+        lu.is_indexable().then_some(())?;
         let slot = |&(column, row): &(u32, u32)| {
             lu.slot(lanes[row as usize], lanes[column as usize]) as u32
         };
@@ -38,9 +38,8 @@ impl<T: Scalar> OrderedLu<T> {
 
     /// Says whether the fixed order has sound pivots.
     pub fn factor(&mut self, values: &[T]) -> bool {
-        let tiles = self.lu.values_mut();
-        tiles.fill(T::default());
-        self.slots.iter().zip(values).for_each(|(&slot, &value)| tiles[slot as usize] = value);
+        self.lu.clear();
+        self.lu.add(self.slots.iter().copied().zip(values.iter().copied()));
         self.is_factored = self.lu.factor(LEAST_PIVOT);
         self.is_factored
     }

@@ -2,6 +2,7 @@
 
 use super::Creator;
 use crate::base::Progression;
+use crate::base::sort;
 use crate::error::{Error, ErrorKind, Number, Result};
 use crate::object::fault::foreign;
 use crate::object::handle::sealed::TriggerKey;
@@ -193,7 +194,7 @@ impl Creator<'_> {
             return Err(Error::new(ErrorKind::InvalidParameter, message).with_item(name));
         }
         let mut times = times.to_vec();
-        times.sort_by(f64::total_cmp);
+        sort::sort_by(&mut times, f64::total_cmp);
         self.add_timer(name, Timetable::At(times.into()))
     }
 

@@ -104,6 +104,9 @@ impl Creator<'_> {
 
     /// Says that an output only copies the states of these names, one after another, so that a joint
     /// which reads it can [pose](Self::set_posing) the object.
+    ///
+    /// The engine knows the derivatives of a group that has only such outputs. The `jacobian` hook
+    /// must leave those out, and `curvature` is not called for the group.
     pub fn set_copied_states<T: Value + ?Sized>(
         &mut self,
         output: Output<T>,

@@ -189,6 +189,17 @@ impl<'a> Creator<'a> {
         });
         Ok(Input { key, width: T::width(width, width), owner: self.owner() })
     }
+
+    /// Lets the engine leave an output's whole group out wherever nothing reads it, as in the
+    /// stages inside a step. Call it for a costly group that is mostly just recorded. `ode` must then
+    /// not count on `outputs` to have refused a point.
+    pub fn set_on_demand<T: Value + ?Sized>(&mut self, output: Output<T>) -> Result<()> {
+        self.check_owner(output.owner)?;
+        if let Some(group) = self.made.interface.groups.get_mut(output.key.group as usize) {
+            group.is_on_demand = true;
+        }
+        Ok(())
+    }
 }
 
 /// Declares outputs that one call of the `outputs` hook computes, and what they depend on.

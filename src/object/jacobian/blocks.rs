@@ -29,8 +29,10 @@ pub(crate) struct Block {
     pub is_optional: bool,
     /// Sorted. Without them the block is dense, and stored by columns.
     entries: Option<Vec<(u32, u32)>>,
-    /// The `place` of every entry of a small block, by columns, or `u32::MAX`. Else it is empty.
-    pub(super) places: Vec<u32>,
+    /// The `place` of every entry of a small pattern, by columns, or `u32::MAX`. Else it is empty.
+    places: Vec<u32>,
+    /// Where each row starts among the `entries` of a large block, and where the last one ends.
+    row_starts: Vec<u32>,
 }
 
 impl Block {
@@ -44,29 +46,56 @@ impl Block {
                 let place = self.places[column * self.rows.len() + row];
                 return (place != u32::MAX).then_some(place as usize);
             }
-            Some(entries) => search(entries, (row as u32, column as u32)),
+            Some(entries) => self.search(entries, row, column),
         };
         within.map(|within| self.values.start + within)
     }
 
     /// The place of the first of `count` entries in a row, if a pattern has them all. The others
-    /// then follow it, so one search finds them.
+    /// then follow it. They must lie within the block, and be at least one.
+    #[inline(always)]
     pub(super) fn run(&self, row: usize, column: usize, count: usize) -> Option<usize> {
-        let (entries, first) = (self.entries.as_ref()?, self.place(row, column)?);
-        let further = count.checked_sub(1)?;
-        let last = entries.get(first - self.values.start + further)?;
-        ((last.0 as usize, last.1 as usize) == (row, column + further)).then_some(first)
+        let (height, last) = (self.rows.len(), column + count - 1);
+        if let Some(&end) = self.places.get(last * height + row) {
+            let first = self.places[column * height + row];
+            return (end != u32::MAX && end as usize + 1 == first as usize + count)
+                .then_some(first as usize);
+        }
+        let entries = self.entries.as_ref()?;
+        let first = self.search(entries, row, column)?;
+        (*entries.get(first + count - 1)? == (row as u32, last as u32))
+            .then_some(self.values.start + first)
+    }
+
+    /// Where an entry is among those of a large block.
+    #[inline(never)]
+    fn search(&self, entries: &[(u32, u32)], row: usize, column: usize) -> Option<usize> {
+        let own = self.row_starts[row] as usize..self.row_starts[row + 1] as usize;
+        // Most rows are one run of neighbouring columns.
+        let guess = own.start + column.checked_sub(entries.get(own.start)?.1 as usize)?;
+        if entries.get(guess) == Some(&(row as u32, column as u32)) {
+            return Some(guess);
+        }
+        let within = entries[own.clone()].binary_search_by_key(&(column as u32), |entry| entry.1);
+        within.ok().map(|within| own.start + within)
     }
 
     fn with_places(mut self) -> Self {
         let (height, width) = (self.rows.len(), self.columns.len());
+        let Some(entries) = &self.entries else { return self };
         if height.saturating_mul(width) <= 256 {
-            let places = (0..height * width).map(|at| self.place(at % height, at / height));
-            self.places = places.map(|place| place.map_or(u32::MAX, |at| at as u32)).collect();
+            self.places = vec![u32::MAX; height * width];
+            for (&(row, column), place) in entries.iter().zip(self.values.clone()) {
+                self.places[column as usize * height + row as usize] = place as u32;
+            }
+        } else {
+            let start = |row| entries.partition_point(|entry| (entry.0 as usize) < row) as u32;
+            self.row_starts = (0..=height).map(start).collect();
         }
         self
     }
 
+    #[inline]
     pub fn is_dense(&self) -> bool {
         self.entries.is_none()
     }
@@ -83,12 +112,6 @@ impl Block {
     }
 }
 
-#[inline(never)]
-fn search(entries: &[(u32, u32)], wanted: (u32, u32)) -> Option<usize> {
-    let key = |(row, column): (u32, u32)| (u64::from(row) << 32) | u64::from(column);
-    entries.binary_search_by_key(&key(wanted), |&entry| key(entry)).ok()
-}
-
 /// The blocks that can be nonzero in objects of one interface.
 #[derive(Clone, Debug)]
 pub(crate) struct Blocks {
@@ -99,6 +122,8 @@ pub(crate) struct Blocks {
     pub rows: Vec<(Row, Target, Range<usize>)>,
     /// The hook calls that are differentiated, and how many scalars each writes.
     pub targets: Vec<(Target, usize)>,
+    /// For each block, whether a hook that says that the rest is zero has given it.
+    pub is_in_rest: Vec<bool>,
     state_count: usize,
     /// For each row and column, an index into `blocks`.
     table: Vec<Option<u32>>,
@@ -131,6 +156,7 @@ impl Blocks {
             return Err(too_large());
         }
         let is_wanted = |target: Target| match target {
+            Target::Group(group) if interface.copied_scalars(group).is_some() => false,
             Target::Group(group) if interface.is_after_solve(group) => {
                 late_groups.is_some_and(|wanted| wanted[group])
             }
@@ -146,6 +172,7 @@ impl Blocks {
             rows: rows.collect(),
             targets: interface.targets().filter(|&(target, _)| is_wanted(target)).collect(),
             input_starts,
+            is_in_rest: Vec::new(),
             state_count,
             table: vec![None; cells],
         };
@@ -172,6 +199,7 @@ impl Blocks {
                 if !values.is_empty() {
                     let cell = made.cell(row, column);
                     made.table[cell] = Some(made.blocks.len() as u32);
+                    made.is_in_rest.push(column != Column::Time && !is_optional);
                     made.blocks.push(
                         Block {
                             row,
@@ -183,6 +211,7 @@ impl Blocks {
                             is_optional,
                             entries,
                             places: Vec::new(),
+                            row_starts: Vec::new(),
                         }
                         .with_places(),
                     );
@@ -249,6 +278,21 @@ impl Interface {
 
     fn is_body_mass(&self, row: Row) -> bool {
         self.body_masses.iter().any(|mass| Row::Output(mass.output) == row)
+    }
+
+    /// If a group only copies states, the place of each of its scalars among the object's states.
+    pub fn copied_scalars(&self, group: usize) -> Option<Vec<u32>> {
+        if self.copies.is_empty() {
+            return None;
+        }
+        let mut scalars = Vec::new();
+        while scalars.len() < self.groups[group].width {
+            let (output, _) = self.output_at(group, scalars.len())?;
+            let (_, states) = self.copies.iter().find(|copy| copy.0 == output)?;
+            let own = states.iter().flat_map(|&state| self.states[state].scalars.clone());
+            scalars.extend(own.map(|scalar| scalar as u32));
+        }
+        (!scalars.is_empty()).then_some(scalars)
     }
 
     /// Everything that a hook writes, with the call that writes it and where.

@@ -104,6 +104,7 @@ pub struct Jacobian<'a> {
     pub(super) blocks: &'a Blocks,
     pub(super) values: &'a mut [f64],
     pub(super) is_given: &'a mut [bool],
+    pub(super) idle_groups: &'a [bool],
     pub(super) reporter: Reporter<'a>,
 }
 
@@ -147,22 +148,7 @@ impl Jacobian<'_> {
             }
             return;
         }
-        let Some((places, stride)) = block.places(corner, (height, width)) else {
-            return block.add_each(corner, matrix);
-        };
-        let mut is_outside = false;
-        for j in 0..width {
-            for (i, &place) in places[j * stride..][..height].iter().enumerate() {
-                match block.values.get_mut(place as usize) {
-                    Some(value) => *value += matrix[(i, j)],
-                    None => is_outside |= matrix[(i, j)].abs() > 0.0,
-                }
-            }
-        }
-        // That ends the run, so it does not matter that the other entries are added again.
-        if is_outside {
-            block.add_each(corner, matrix);
-        }
+        block.add_part(corner, matrix);
     }
 
     /// Adds to one entry, which is (row, column) in the block.
@@ -178,26 +164,28 @@ impl Jacobian<'_> {
     }
 
     /// Adds to each entry of the diagonal, or to the only entry between two scalars.
-    #[inline]
+    #[inline(always)]
     pub fn add_diagonal(&mut self, row: impl JacobianRow, column: impl JacobianColumn, value: f64) {
         let mut block = self.block(row, column);
         (0..row.as_row().1.min(column.as_column().1))
             .for_each(|index| block.add((index, index), value));
     }
 
-    /// Whether this call has blocks for a row. Only some calls have those of a mass, so a hook must
-    /// ask before it gives them.
+    /// Whether this call needs the blocks of a row. Only some calls have those of a mass, so a hook
+    /// must ask before it gives them. It may also ask about an output that is
+    /// [on demand](super::Creator::set_on_demand), to save their cost.
     pub fn wants(&self, row: impl JacobianRow) -> bool {
         let row = row.as_row().0;
-        self.blocks.rows.iter().any(|(own, ..)| *own == row)
+        let is_idle = |target: Target| matches!(target, Target::Group(group) if self.idle_groups.get(group) == Some(&true));
+        self.blocks.rows.iter().any(|&(own, target, _)| own == row && !is_idle(target))
     }
 
     /// Says that no block is missing. That leaves out [`Time`]'s, which are always found by
     /// differences if the object reads the time and does not give them.
     #[inline]
     pub fn rest_is_zero(&mut self) {
-        for (is_given, block) in self.is_given.iter_mut().zip(&self.blocks.blocks) {
-            *is_given |= block.column != Column::Time && !block.is_optional;
+        for (is_given, is_in_rest) in self.is_given.iter_mut().zip(&self.blocks.is_in_rest) {
+            *is_given |= is_in_rest;
         }
     }
 
@@ -224,19 +212,7 @@ struct BlockWriter<'a> {
     reporter: Reporter<'a>,
 }
 
-impl<'a> BlockWriter<'a> {
-    /// A small block's places from `corner` on, and its height, if a matrix there fits in it.
-    #[inline(always)]
-    fn places(&self, corner: (usize, usize), size: (usize, usize)) -> Option<(&'a [u32], usize)> {
-        let block = self.block.filter(|block| !block.places.is_empty())?;
-        let height = block.rows.len();
-        let fits = corner.0 < height
-            && corner.1 < block.columns.len()
-            && size.0 <= height - corner.0
-            && size.1 <= block.columns.len() - corner.1;
-        fits.then(|| (&block.places[corner.1 * height + corner.0..], height))
-    }
-
+impl BlockWriter<'_> {
     /// The block's values, if it is dense and a matrix at `corner` covers it.
     #[inline(always)]
     fn whole(&mut self, corner: (usize, usize), size: (usize, usize)) -> Option<&mut [f64]> {
@@ -253,18 +229,54 @@ impl<'a> BlockWriter<'a> {
         }
     }
 
-    #[inline(never)]
-    fn add_each<R: Dim, C: Dim, S: RawStorage<f64, R, C>>(
+    fn add_part<R: Dim, C: Dim, S: RawStorage<f64, R, C>>(
         mut self,
         corner: (usize, usize),
         matrix: &Matrix<f64, R, C, S>,
     ) {
-        for i in 0..matrix.nrows() {
-            let (row, width) = (corner.0.saturating_add(i), matrix.ncols());
-            match self.block.and_then(|block| block.run(row, corner.1, width)) {
-                Some(first) => (0..width).for_each(|j| self.values[first + j] += matrix[(i, j)]),
-                None => (0..width)
-                    .for_each(|j| self.add((row, corner.1.saturating_add(j)), matrix[(i, j)])),
+        let (height, width) = matrix.shape();
+        let fits = |block: &&Block| {
+            corner.0 < block.rows.len()
+                && corner.1 < block.columns.len()
+                && height <= block.rows.len() - corner.0
+                && (1..=block.columns.len() - corner.1).contains(&width)
+        };
+        let Some(block) = self.block.filter(fits) else {
+            return self.add_each(corner, (height, width), &|i, j| matrix[(i, j)]);
+        };
+        if block.is_dense() {
+            for j in 0..width {
+                let first = block.values.start + (corner.1 + j) * block.rows.len() + corner.0;
+                let column = self.values[first..first + height].iter_mut();
+                column.enumerate().for_each(|(i, value)| *value += matrix[(i, j)]);
+            }
+            return;
+        }
+        for i in 0..height {
+            if let Some(first) = block.run(corner.0 + i, corner.1, width) {
+                let row = self.values[first..first + width].iter_mut();
+                row.enumerate().for_each(|(j, value)| *value += matrix[(i, j)]);
+                continue;
+            }
+            for j in 0..width {
+                if matrix[(i, j)] != 0.0 {
+                    self.add((corner.0 + i, corner.1 + j), matrix[(i, j)]);
+                }
+            }
+        }
+    }
+
+    /// Adds a matrix that does not lie within a block, of which only zeros may be outside.
+    #[inline(never)]
+    fn add_each(
+        &mut self,
+        corner: (usize, usize),
+        (height, width): (usize, usize),
+        entry: &dyn Fn(usize, usize) -> f64,
+    ) {
+        for i in 0..height {
+            for j in 0..width {
+                self.add((corner.0.saturating_add(i), corner.1.saturating_add(j)), entry(i, j));
             }
         }
     }

@@ -6,7 +6,7 @@ use std::path::Path;
 
 use super::writer::Csv;
 use crate::archive::StoredError;
-use crate::engine::{Checkpoint, OutputTimes};
+use crate::engine::{Checkpoint, OutputTimes, TimeCursor};
 use crate::error::{Error, Result};
 
 impl Csv<File> {
@@ -64,6 +64,7 @@ fn truncate_rows(
             None => return Err(StoredError::CsvRow.into()),
         }
     }
+    let mut times = TimeCursor::new(times.clone());
     let missing = last.and_then(|last| times.first_after(last)).filter(|&next| next <= through);
     if let Some(missing) = missing {
         return Err(StoredError::CsvTooShort { missing }.into());

@@ -140,9 +140,10 @@ impl<W: Write + Send + 'static> Observer for Csv<W> {
             self.extra_values.clear();
             append(sample.time(), &mut self.extra_values)?;
         }
+        let start = self.rows.len();
         write!(self.rows, "{}", Number(sample.time()))?;
         for (_, signal) in &self.columns.resolved {
-            for &value in sample.read(*signal)? {
+            for &value in sample.read(*signal).inspect_err(|_| self.rows.truncate(start))? {
                 write!(self.rows, ",{}", Number(value))?;
             }
         }

@@ -23,6 +23,10 @@ use crate::error::Result;
 use crate::linalg::Sum;
 use crate::stepper::settings::serde_by_settings;
 
+/// How far a mechanism's step shrinks at most, after its first rejection and after later ones. A huge
+/// error mostly means that a stage has met a singular position, and short steps would close in on that.
+const LEAST_CONSTRAINED_FACTORS: [f64; 2] = [0.75, 0.5];
+
 /// An explicit Runge-Kutta method.
 ///
 /// Every one runs with a fixed or an adaptive step: a method without an embedded estimate takes
@@ -225,7 +229,16 @@ impl Stepper for ExplicitRk {
                 self.has_dense_rates = true;
             }
         }
-        Ok(self.control.predictive_pi_control(error, estimate.power, scale, problem.is_retry()))
+        let verdict =
+            self.control.predictive_pi_control(error, estimate.power, scale, problem.is_retry());
+        Ok(match verdict.factor {
+            Some(factor) if !verdict.is_accepted && problem.constraint_count() > 0 => {
+                Verdict::reject(
+                    factor.max(LEAST_CONSTRAINED_FACTORS[usize::from(problem.is_retry())]),
+                )
+            }
+            _ => verdict,
+        })
     }
 
     fn accepted(&mut self, _: &mut Problem) {

@@ -12,6 +12,9 @@ use crate::stepper::{Cause, MatrixCost, Problem, Trial, Verdict};
 /// What most methods allow for one system of equations, as in Hairer's RADAU5.
 pub(super) const MOST_ITERATIONS: u32 = 7;
 
+/// After a failure, so many Jacobians come from central differences.
+const PRECISE_AFTER_FAILURE: u32 = 4;
+
 /// When an implicit method evaluates the Jacobian anew.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
@@ -90,6 +93,9 @@ pub(in crate::stepper) struct History {
     contraction: Option<f64>,
     #[serde(default)]
     cost: MatrixCost,
+    /// So many of the next Jacobians must not be rough, as Newton has failed with a fresh one.
+    #[serde(default)]
+    precise_jacobians: u32,
 }
 
 /// One system of equations of an implicit method, with its present iterate.
@@ -156,8 +162,13 @@ impl Newton {
             JacobianUpdate::Automatic => history.wants_jacobian,
         };
         if !history.has_jacobian || (is_due && !history.jacobian_is_fresh) {
-            *history = History::default();
-            problem.update_jacobian()?;
+            let may_be_rough = history.precise_jacobians == 0
+                && problem.is_adaptive()
+                && self.settings.step_control
+                && self.settings.jacobian_update == JacobianUpdate::Automatic;
+            let precise_jacobians = history.precise_jacobians.saturating_sub(1);
+            *history = History { precise_jacobians, ..History::default() };
+            if may_be_rough { problem.update_rough_jacobian() } else { problem.update_jacobian() }?;
             (history.has_jacobian, history.jacobian_is_fresh) = (true, true);
             history.cost = problem.model.matrix_cost();
         } else if is_factored {
@@ -258,6 +269,9 @@ impl Newton {
         let can_renew = self.settings.jacobian_update == JacobianUpdate::Automatic
             && !self.history.jacobian_is_fresh;
         self.history.contraction = None;
+        if !can_renew {
+            self.history.precise_jacobians = PRECISE_AFTER_FAILURE;
+        }
         (!can_renew).then_some(Verdict::reject(0.4))
     }
 

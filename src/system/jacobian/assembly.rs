@@ -12,6 +12,26 @@ struct Cut {
     slot: usize,
     direct: usize,
     product: usize,
+    triple: usize,
+}
+
+/// Three neighbouring slots take a row of `count` neighbouring values, times a matrix of as many rows
+/// of three neighbouring source slots. That is how a quaternion's columns become a rotation's.
+#[derive(Clone, Copy)]
+struct Triples {
+    slot: u32,
+    value: u32,
+    source: u32,
+    count: u32,
+}
+
+#[inline(always)]
+fn add_rows(own: &mut [f64], values: &[f64], sources: &[f64]) {
+    let mut sums = [own[0], own[1], own[2]];
+    for (value, row) in values.iter().zip(sources.as_chunks::<3>().0) {
+        sums.iter_mut().zip(row).for_each(|(sum, term)| *sum += value * term);
+    }
+    own.copy_from_slice(&sums);
 }
 
 #[derive(Clone)]
@@ -24,6 +44,8 @@ pub(crate) struct Assembly {
     direct: Vec<(u32, u32)>,
     /// Each product's slot, value and source slot, in an order in which each source is complete.
     products: Vec<(u32, u32, u32)>,
+    /// The same for products that come in threes.
+    triples: Vec<Triples>,
     cuts: Vec<Cut>,
     /// The cuts that stages start at, and the last. A stage reads only earlier ones, so its parts
     /// can be computed side by side.
@@ -58,10 +80,11 @@ impl Assembly {
             slots: Vec::new(),
             direct: Vec::new(),
             products: Vec::new(),
+            triples: Vec::new(),
             cuts: vec![Cut::default()],
             stages: vec![0],
         };
-        let (mut columns, mut row) = (Lists::<u32>::default(), Vec::new());
+        let (mut columns, mut row, mut targets) = (Lists::<u32>::default(), Vec::new(), Vec::new());
         let mut slot_of: Vec<Option<u32>> = vec![None; chain.column_count()];
         let inner =
             is_needed.iter().enumerate().map(|(node, &is_needed)| is_needed.then_some(node));
@@ -79,11 +102,11 @@ impl Assembly {
                 if kept.contains(&source) {
                     made.direct.push((slot(edge.source), edge.value));
                 }
-                let terms = columns[source].iter().zip(columns.range(source));
-                made.products
-                    .extend(terms.map(|(&column, from)| (slot(column), edge.value, from as u32)));
+                targets.clear();
+                targets.extend(columns[source].iter().map(|&column| slot(column)));
+                made.add_products(&targets, edge.value, columns.range(source).start as u32);
             }
-            if made.products.len() > MOST_ENTRIES {
+            if made.products.len() + 3 * made.triples.len() > MOST_ENTRIES {
                 return Err(Error::new(ErrorKind::Limit, "the model's Jacobian takes too many products to assemble")
                     .with_help("declare which entries of large objects can be nonzero with `Creator::set_pattern`"));
             }
@@ -97,18 +120,42 @@ impl Assembly {
         made.slots = vec![0.0; columns.items().len()];
         made.stages.push(made.cuts.len());
         made.cuts.push(made.cut_at(made.slots.len()));
+        made.rows.shrink_to_fit();
+        made.direct.shrink_to_fit();
         made.products.shrink_to_fit();
+        made.triples.shrink_to_fit();
         Ok(made)
     }
 
+    /// Adds to each of the `slots` a value times a source slot, counting up from `source`.
+    fn add_products(&mut self, mut slots: &[u32], value: u32, mut source: u32) {
+        while let [first, rest @ ..] = slots {
+            let (slot, count) =
+                (*first, if rest.starts_with(&[first + 1, first + 2]) { 3 } else { 1 });
+            let goes_on = |last: &&mut Triples| {
+                (last.slot, last.value + last.count, last.source + 3 * last.count)
+                    == (slot, value, source)
+            };
+            match self.triples.last_mut().filter(goes_on) {
+                _ if count == 1 => self.products.push((slot, value, source)),
+                Some(last) => last.count += 1,
+                None => self.triples.push(Triples { slot, value, source, count: 1 }),
+            }
+            (slots, source) = (&slots[count..], source + count as u32);
+        }
+    }
+
     fn cut_at(&self, slot: usize) -> Cut {
-        Cut { slot, direct: self.direct.len(), product: self.products.len() }
+        let (product, triple) = (self.products.len(), self.triples.len());
+        Cut { slot, direct: self.direct.len(), product, triple }
     }
 
     /// Cuts before the node that has just been added, if it starts a stage or the part is long.
     fn consider(&mut self, start: Cut) {
         let stage = self.cuts[self.stages[self.stages.len() - 1]].slot;
-        if self.products[start.product..].iter().any(|product| product.2 as usize >= stage) {
+        let triples = self.triples[start.triple..].iter().map(|own| own.source + 3 * own.count - 1);
+        let mut sources = self.products[start.product..].iter().map(|own| own.2).chain(triples);
+        if sources.any(|source| source as usize >= stage) {
             self.stages.push(self.cuts.len());
         } else if start.slot < self.cuts[self.cuts.len() - 1].slot + LONGEST_UNSHARED {
             return;
@@ -142,6 +189,21 @@ impl Assembly {
         }
         for &(slot, value, source) in &self.products[start.product..end.product] {
             own[slot as usize - start.slot] += values[value as usize] * earlier[source as usize];
+        }
+        for triples in &self.triples[start.triple..end.triple] {
+            let [slot, value, source, count] = [
+                triples.slot as usize,
+                triples.value as usize,
+                triples.source as usize,
+                triples.count as usize,
+            ];
+            let own = &mut own[slot - start.slot..][..3];
+            // A constant count unrolls the loop.
+            match count {
+                1 => add_rows(own, &values[value..value + 1], &earlier[source..source + 3]),
+                4 => add_rows(own, &values[value..value + 4], &earlier[source..source + 12]),
+                _ => add_rows(own, &values[value..value + count], &earlier[source..]),
+            }
         }
     }
 

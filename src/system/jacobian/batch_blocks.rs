@@ -41,6 +41,8 @@ pub(super) struct BatchBlocks {
     pub chunk: usize,
     /// For each of those members and each block, whether the hook gave it.
     pub is_given: Vec<bool>,
+    /// For the same, whether the block is a partial in time.
+    is_by_time: Vec<bool>,
     colour_groups: Vec<ColourGroup>,
     has_trials: bool,
     pub is_differenced: bool,
@@ -63,7 +65,10 @@ impl BatchBlocks {
             .iter()
             .flat_map(|&target| colour_groups(&batch.interface, &blocks, target))
             .collect();
+        let is_by_time: Vec<_> =
+            blocks.blocks.iter().map(|block| block.column == Column::Time).collect();
         Ok(Self {
+            is_by_time: is_by_time.repeat(chunk),
             values: first..first + members * blocks.value_count(),
             is_given: vec![false; chunk * blocks.blocks.len()],
             chunk,
@@ -89,7 +94,8 @@ impl BatchBlocks {
             first = members.end;
             let values = values.split_off_mut(..members.len() * count).unwrap_or_default();
             let subjects = Subjects { members, ..all };
-            self.ask_hook(&subjects, values, all.model.jacobian_policy != JacobianPolicy::Numeric)?;
+            let is_heeded = all.model.jacobian_policy != JacobianPolicy::Numeric;
+            self.ask_hook(&subjects, values, is_heeded.then_some(scope))?;
             self.check_given(&subjects, values)?;
             let time_room =
                 time_room.filter(|_| all.model.reads_time(&all.model.batches[all.batch]));
@@ -105,17 +111,18 @@ impl BatchBlocks {
         Ok(())
     }
 
+    /// Without a `scope` the hook is not heeded, and every block is missing.
     pub fn ask_hook(
         &mut self,
         subjects: &Subjects,
         values: &mut [f64],
-        is_heeded: bool,
+        scope: Option<Scope>,
     ) -> Trial<()> {
         self.is_given.fill(false);
-        if !is_heeded {
+        let Some(scope) = scope else {
             values.fill(0.0);
             return Ok(());
-        }
+        };
         let (model, faults) = (subjects.model, &Faults::default());
         let (batch, members) = (&model.batches[subjects.batch], &subjects.members);
         let call = Call {
@@ -129,17 +136,20 @@ impl BatchBlocks {
             frame: &model.frame(batch, faults),
             stores: &model.held.stores,
         };
+        let (blocks, is_given, idle_groups) =
+            (&self.blocks, &mut self.is_given, scope.idle_groups(batch));
         model
             .parameters(batch)
             .objects
-            .jacobian(call, JacobianCall { blocks: &self.blocks, is_given: &mut self.is_given });
+            .jacobian(call, JacobianCall { blocks, is_given, idle_groups });
         model.check(batch, faults)
     }
 
     fn lacks_more_than_time(&self, members: usize) -> bool {
-        let blocks = &self.blocks.blocks;
-        let mut given = self.is_given[..members * blocks.len()].iter().zip(blocks.iter().cycle());
-        given.any(|(is_given, block)| !is_given && block.column != Column::Time)
+        let given =
+            self.is_given[..members * self.blocks.blocks.len()].iter().zip(&self.is_by_time);
+        // A fold has no early exit, so it is vectorised.
+        !given.fold(true, |all, (is_given, is_by_time)| all & (is_given | is_by_time))
     }
 
     /// Counts a block that is not finite as missing, and applies the analytic policy.
@@ -171,6 +181,30 @@ impl BatchBlocks {
             }
         }
         Ok(())
+    }
+
+    /// Fills a dense column of a state from one evaluation, and says whether it could.
+    fn difference_forward(
+        &self,
+        subjects: &Subjects,
+        differencer: &mut Differencer,
+        ColourGroup { colour, places, untouched, .. }: &ColourGroup,
+        values: &mut [f64],
+    ) -> bool {
+        let is_dense = untouched.is_empty();
+        let Some(slopes) = is_dense.then(|| differencer.forward(subjects, colour)).flatten() else {
+            return false;
+        };
+        let given = self.is_given.chunks_exact(self.blocks.blocks.len());
+        let members = values.chunks_exact_mut(self.blocks.value_count()).zip(given);
+        for ((values, given), slopes) in members.zip(slopes.chunks_exact(colour.out_len)) {
+            for (&(row, _), &(block, value)) in colour.entries.iter().zip(places) {
+                if !given[block as usize] {
+                    values[value as usize] = slopes[row as usize];
+                }
+            }
+        }
+        true
     }
 
     fn difference(
@@ -217,6 +251,11 @@ impl BatchBlocks {
                 colour_group.blocks.is_empty()
                     || colour_group.blocks.iter().any(|&block| is_missing(block as usize))
             }) {
+                if scope == Scope::Newton
+                    && self.difference_forward(subjects, differencer, colour_group, values)
+                {
+                    continue;
+                }
                 differencer.difference(subjects, &colour_group.colour);
                 let suspect = differencer.changed(&colour_group.colour, &colour_group.untouched);
                 if scope == Scope::Constraints {
@@ -304,7 +343,9 @@ fn colour_groups(
     );
 
     let colour_group = |columns: &[u32], is_trial: bool| {
-        let (mut entries, mut places, mut is_touched) = (Vec::new(), Vec::new(), is_exempt.clone());
+        let count = columns.iter().map(|&column| by_column[column as usize].len()).sum();
+        let (mut entries, mut places) = (Vec::with_capacity(count), Vec::with_capacity(count));
+        let mut is_touched = is_exempt.clone();
         for (position, &column) in columns.iter().enumerate() {
             for &(row, block, value) in &by_column[column as usize] {
                 entries.push((row, position as u32));

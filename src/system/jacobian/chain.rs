@@ -62,6 +62,7 @@ impl Chain {
         model.constants.clone().for_each(|_| chain.push_signal([]));
         chain.add_signals(model, batch_blocks);
         chain.add_rates(model, batch_blocks, charts);
+        chain.edges.shrink_to_fit();
         chain
     }
 
@@ -165,7 +166,14 @@ impl Chain {
                 }
                 continue;
             }
+            let copied = model.copied_scalars(run);
             for row in model.schedule.table[run.rows.clone()].chunks_exact(run.row_len) {
+                if let Some(copied) = &copied {
+                    for &scalar in copied {
+                        self.push_signal([edge((self.source((row[1] + scalar) as usize), 0))]);
+                    }
+                    continue;
+                }
                 let Work::Outputs { batch, group } = run.work else {
                     for scalar in 0..run.out_len {
                         edges.extend(
@@ -255,7 +263,8 @@ impl Chain {
         }));
     }
 
-    /// The node to read a scalar of the workspace from. That of a plain state is its tangent.
+    /// The node to read a scalar of the workspace from. That of a plain state is its tangent, and
+    /// that of a copy is the original's.
     fn source(&self, offset: usize) -> usize {
         match self.edges[self.signal_node(offset)] {
             [Edge { source, value: 0 }] => source as usize,

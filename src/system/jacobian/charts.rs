@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use crate::base::difference::central;
-use crate::registry::Policy;
+use crate::registry::{Policy, UnitQuaternionPolicy, UpdatePolicy, is_rotation};
 use crate::system::CompiledModel;
 
 /// One state with a policy.
@@ -12,6 +12,7 @@ pub(super) struct Chart {
     pub scalars: Range<usize>,
     pub rates: Range<usize>,
     policy: Policy,
+    is_rotation: bool,
     /// Where its values start. For each tangent there is a column of the state's derivative by it,
     /// and then one of the rate's. Without that second term a Rosenbrock method loses order.
     first: usize,
@@ -53,7 +54,8 @@ impl Charts {
                         shift(&state.scalars, batch.first_state(member)),
                         shift(&state.rates, batch.first_rate(member)),
                     );
-                    let chart = Chart { scalars, rates, policy, first: end };
+                    let is_rotation = is_rotation(&policy);
+                    let chart = Chart { scalars, rates, policy, is_rotation, first: end };
                     end += chart.rates.len() * chart.column_len();
                     charts.push(chart);
                 }
@@ -78,6 +80,17 @@ impl Charts {
         /// A power of two near the cube root of the machine epsilon, for tangents of size 1.
         const STEP: f64 = 1.0 / 65536.0;
         for chart in &self.charts {
+            // Rotations are common enough to be worth a direct call with constant sizes.
+            if chart.is_rotation {
+                let base = &states[chart.scalars.start..][..4];
+                let rate = &rates.get(chart.rates.clone()).unwrap_or(&[0.0; 3])[..3];
+                let columns = &mut values[chart.first..];
+                for (index, column) in columns[..21].as_chunks_mut::<7>().0.iter_mut().enumerate() {
+                    let (of_state, of_rate) = column.split_at_mut(4);
+                    UnitQuaternionPolicy.derivatives(base, rate, index, of_state, of_rate);
+                }
+                continue;
+            }
             let (base, tangent) =
                 (&states[chart.scalars.clone()], &mut self.tangent[..chart.rates.len()]);
             let columns =

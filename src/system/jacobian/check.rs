@@ -2,7 +2,7 @@
 
 use super::differences::{Differencer, Subjects};
 use super::examination::{Examination, MOST_COLUMNS};
-use super::{BlockJacobian, JacobianReport, LinearizationPoint};
+use super::{BlockJacobian, JacobianReport, LinearizationPoint, Scope};
 use crate::object::Column;
 use crate::stepper::Trial;
 use crate::system::{Equations, Workspace};
@@ -29,7 +29,7 @@ impl BlockJacobian {
                     time: point.time,
                     typical: point.typical,
                 };
-                own_blocks.ask_hook(&subject, &mut values, true)?;
+                own_blocks.ask_hook(&subject, &mut values, Some(Scope::All))?;
                 let (given, first_mismatch) =
                     ((&values[..], &own_blocks.is_given[..]), report.mismatches.len());
                 let mut examination = Examination {

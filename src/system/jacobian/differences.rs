@@ -10,6 +10,7 @@ use std::ops::Range;
 use crate::base::difference::{
     Estimate, forward, forward_of_order_two, power_of_two_below, step_for,
 };
+use crate::linalg::all_finite;
 use crate::object::store::Call;
 use crate::object::{Faults, Target};
 use crate::system::{Batch, CompiledModel, Equations};
@@ -138,6 +139,39 @@ impl Differencer {
         }
     }
 
+    /// The slope of each of the target's scalars from a one-sided difference, subject by subject.
+    ///
+    /// It is only for a colour of one plain state, and gives nothing where a slope is not finite.
+    /// The tolerances say what change of a state is small, so what rounding hides here is too
+    /// little to slow Newton's method. Nothing says that of an input.
+    pub fn forward(&mut self, subjects: &Subjects, colour: &Colour) -> Option<&[f64]> {
+        let (interface, &[column]) = (&subjects.batch().interface, &colour.columns[..]) else {
+            return None;
+        };
+        let scalar =
+            interface.scalar_of_column(column as usize).filter(|&at| at < interface.state_len())?;
+        let share = self.base.len() / subjects.members.len();
+        self.steps.clear();
+        for at in (scalar..self.base.len()).step_by(share) {
+            let step = step_for(self.base[at].abs().max(subjects.typical)) / 32.0;
+            self.trial[at] = self.base[at] + step;
+            self.steps.push(step);
+        }
+        self.evaluate(subjects, (colour.target, colour.out_len), subjects.time, 2);
+        (scalar..self.base.len()).step_by(share).for_each(|at| self.trial[at] = self.base[at]);
+        let [_, centre, slopes] = &mut self.results;
+        let sides =
+            slopes.chunks_exact_mut(colour.out_len).zip(centre.chunks_exact(colour.out_len));
+        for ((slopes, centre), step) in sides.zip(&self.steps) {
+            let per_step = step.recip();
+            slopes
+                .iter_mut()
+                .zip(centre)
+                .for_each(|(slope, centre)| *slope = (*slope - centre) * per_step);
+        }
+        all_finite(slopes).then_some(slopes)
+    }
+
     /// Adds the error of truncation to what each estimate allows. The two sides of an odd function
     /// agree, so they hide that error, which for |u| u at 0 is the whole of the estimate.
     ///
@@ -157,16 +191,19 @@ impl Differencer {
         for (subject, entry) in (0..self.estimates.len()).map(entry_of) {
             self.sharper.push(self.estimate(colour, subject, entry).value);
         }
-        self.straddle(subjects, colour, |size| 0.25 * step_for(size.max(1.0)));
-        for index in 0..self.estimates.len() {
-            let (subject, entry) = entry_of(index);
-            let (long, own) = (self.sharper[index], self.estimates[index].value);
-            let change = 2.0 * (self.estimate(colour, subject, entry).value - long).abs();
-            if change.is_finite() {
-                self.estimates[index].bend += match own == long {
-                    true => change + long_rounding,
-                    false => (2.0 * (own - long).abs() + change).min(rounding) + change / 32.0,
-                };
+        // Rounding can make a shorter step agree by chance, so a longer one is tried too.
+        for (multiple, weight) in [(0.25, 2.0), (4.0, 0.5)] {
+            self.straddle(subjects, colour, |size| multiple * step_for(size.max(1.0)));
+            for index in 0..self.estimates.len() {
+                let (subject, entry) = entry_of(index);
+                let (long, own) = (self.sharper[index], self.estimates[index].value);
+                let change = weight * (self.estimate(colour, subject, entry).value - long).abs();
+                if change.is_finite() {
+                    self.estimates[index].bend += match own == long {
+                        true => change + long_rounding,
+                        false => (2.0 * (own - long).abs() + change).min(rounding) + change / 32.0,
+                    };
+                }
             }
         }
     }

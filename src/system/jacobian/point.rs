@@ -23,6 +23,10 @@ pub(crate) enum Scope {
     All,
     /// All of them, for sensitivities, in which the rows' rounding errors add up over a whole run.
     Sensitivities,
+    /// All that the rates depend on.
+    Rates,
+    /// The same, for a matrix that only steers Newton's method.
+    Newton,
     /// Only the blocks on the way to the constraints. They enter the forces, so they must be more precise.
     Constraints,
     /// Only the blocks inside the algebraic loops that need no accelerations.
@@ -30,9 +34,17 @@ pub(crate) enum Scope {
 }
 
 impl Scope {
+    /// For each of a batch's groups, whether a hook may leave it out. It is empty if none is.
+    pub(super) fn idle_groups(self, batch: &Batch) -> &[bool] {
+        if matches!(self, Self::Rates | Self::Newton) { &batch.is_idle } else { &[] }
+    }
+
     pub(super) fn covers(self, batch: &Batch, target: Target) -> bool {
         match (self, target) {
-            (Self::All | Self::Sensitivities, _) => true,
+            (Self::All | Self::Sensitivities, _) | (Self::Rates | Self::Newton, Target::Ode) => {
+                true
+            }
+            (Self::Rates | Self::Newton, Target::Group(group)) => !batch.is_idle[group],
             (Self::Constraints, Target::Group(group)) => batch.feeds_constraints[group],
             (Self::Loops, Target::Group(group)) => batch.is_in_loops[group],
             (_, Target::Ode) => false,

@@ -154,11 +154,12 @@ impl Mechanics {
         self.linearise(model, time, workspace)?;
         if let Some((jacobian, bias)) = &mut self.constraints {
             bias.follow(&self.pairs, &self.right_side[..rates], &workspace.values);
-            bias.differentiate(model, &jacobian.blocks, time, workspace)?;
-            for (side, (constraint, offset)) in
-                self.right_side[rates..].iter_mut().zip(model.coupling.rows())
-            {
-                *side = bias.of_row(model, constraint, offset);
+            bias.differentiate_rows(model, &jacobian.blocks, time, workspace)?;
+            for constraint in &model.coupling.constraints {
+                let sides = &mut self.right_side[rates..][constraint.rows.clone()];
+                for (side, offset) in sides.iter_mut().zip(constraint.offset..) {
+                    *side = bias.of_row(model, constraint, offset);
+                }
             }
         }
         self.factor(model, regularisation_of(model))?;
@@ -169,8 +170,8 @@ impl Mechanics {
         Ok(())
     }
 
-    /// Completes an evaluation whose early outputs `workspace` holds. It leaves the accelerations,
-    /// and then the multipliers, there at `schedule.solved`.
+    /// Takes an evaluation whose early outputs `workspace` holds up to the late ones. It leaves the
+    /// accelerations, and then the multipliers, there at `schedule.solved`.
     pub fn evaluate(
         &mut self,
         model: &Equations,
@@ -187,7 +188,7 @@ impl Mechanics {
         self.accelerate(model, time, workspace)?;
         workspace.values[model.schedule.solved.clone()].copy_from_slice(&self.unknowns);
         rates.copy_from_slice(&self.unknowns[..rates.len()]);
-        model.compute_late(time, workspace, rates)
+        Ok(())
     }
 }
 

@@ -195,7 +195,7 @@ impl Mechanics {
             };
         }
         let outcome = match part {
-            Part::Positions => self.project_positions(model, time, outputs, ASSEMBLING),
+            Part::Positions => self.project_positions(model, time, outputs, ASSEMBLING, false),
             Part::Velocities => self.project_velocities(model, time, outputs.workspace),
         };
         self.roles.fill(Role::Free);

@@ -16,11 +16,45 @@ use crate::base::difference::{CENTRAL, power_of_two_below};
 use crate::linalg::all_finite;
 use crate::object::store::Call;
 use crate::object::{Level, Line};
+use crate::registry::UnitQuaternionPolicy;
 use crate::stepper::{PairScalar, Trial};
 use crate::system::jacobian::{BlockJacobian, JacobianMismatch};
 use crate::system::{
     CompiledModel, ConstraintRows, Equations, JacobianPolicy, Run, Work, Workspace,
 };
+
+/// One run of the schedule.
+#[derive(Clone)]
+struct Stage {
+    run: usize,
+    /// What `CompiledModel::copied_scalars` gives.
+    copied: Option<Vec<u32>>,
+    /// A later stage reads its first derivatives, or a constraint on a speed does.
+    are_slopes_read: bool,
+}
+
+fn stages(model: &CompiledModel) -> Vec<Stage> {
+    let (schedule, runs) = (&model.schedule, &model.schedule.runs);
+    let feeding = || runs.iter().enumerate().filter(|(_, run)| run.feeds_constraints);
+    let inputs = feeding().flat_map(|(_, run)| {
+        let rows = schedule.table[run.rows.clone()].chunks_exact(run.row_len.max(1));
+        rows.flat_map(|row| &row[if run.work == Work::Sum { 0 } else { 2 }..])
+    });
+    let on_speeds = model.coupling.constraints.iter().filter(|own| own.level == Level::Velocity);
+    let mut is_read = vec![false; runs.len()];
+    for offset in inputs.map(|&offset| offset as usize).chain(on_speeds.map(|own| own.offset)) {
+        let run = runs.partition_point(|run| run.out.end <= offset);
+        if runs.get(run).is_some_and(|run| run.out.contains(&offset)) {
+            is_read[run] = true;
+        }
+    }
+    let stage = |(index, run)| Stage {
+        run: index,
+        copied: model.copied_scalars(run),
+        are_slopes_read: is_read[index],
+    };
+    feeding().map(stage).collect()
+}
 
 #[derive(Clone)]
 pub(crate) struct ConstraintBias {
@@ -30,6 +64,8 @@ pub(crate) struct ConstraintBias {
     slopes: Vec<f64>,
     bends: Vec<f64>,
     first_signal: usize,
+    /// The runs on the way to the constraints.
+    stages: Vec<Stage>,
     differencer: PathDifferencer,
     /// It has room for a state with a policy, and its tangent.
     scratch: Vec<f64>,
@@ -47,6 +83,7 @@ impl ConstraintBias {
             slopes: nodes.clone(),
             bends: nodes,
             first_signal: blocks.chain.signal_node(0),
+            stages: stages(model),
             differencer: PathDifferencer::default(),
             scratch: vec![0.0; curved.max().unwrap_or(0)],
             spill: Vec::new(),
@@ -69,6 +106,7 @@ impl ConstraintBias {
     }
 
     /// What is left of the derivative that a row keeps at zero, when the velocities do not change.
+    #[inline]
     pub fn of_row(&self, model: &Equations, constraint: &ConstraintRows, offset: usize) -> f64 {
         match constraint.level {
             _ if !model.is_active(constraint) => 0.0,
@@ -85,14 +123,48 @@ impl ConstraintBias {
         time: f64,
         workspace: &Workspace,
     ) -> Trial<()> {
+        self.propagate(model, blocks, (time, workspace), true)
+    }
+
+    /// Does as much of `differentiate` as `of_row` needs.
+    pub fn differentiate_rows(
+        &mut self,
+        model: &Equations,
+        blocks: &BlockJacobian,
+        time: f64,
+        workspace: &Workspace,
+    ) -> Trial<()> {
+        self.propagate(model, blocks, (time, workspace), false)
+    }
+
+    fn propagate(
+        &mut self,
+        model: &Equations,
+        blocks: &BlockJacobian,
+        (time, workspace): (f64, &Workspace),
+        wants_all_slopes: bool,
+    ) -> Trial<()> {
         let (chain, first) = (&blocks.chain, self.first_signal);
-        self.slopes.fill(0.0);
         self.slopes[..self.direction.len()].copy_from_slice(&self.direction);
-        chain.forward_over(first..first + model.state_len(), &blocks.values, &mut self.slopes);
-        self.bend_states(model, &workspace.values);
-        for run in model.schedule.runs.iter().filter(|run| run.feeds_constraints) {
+        self.differentiate_states(model, blocks, &workspace.values);
+        for index in 0..self.stages.len() {
+            let stage = &self.stages[index];
+            let run = &model.schedule.runs[stage.run];
             let nodes = first + run.out.start..first + run.out.end;
-            chain.forward_over(nodes.clone(), &blocks.values, &mut self.slopes);
+            // The chain reads a copy's originals, so only `curvature` hooks need anything of it.
+            if let Some(copied) = &stage.copied {
+                let (states, own) = self.slopes[first..nodes.end].split_at_mut(run.out.start);
+                let rows = model.schedule.table[run.rows.clone()].chunks_exact(run.row_len);
+                for (row, own) in rows.zip(own.chunks_exact_mut(run.out_len)) {
+                    let states = &states[row[1] as usize..];
+                    own.iter_mut().zip(copied).for_each(|(own, &at)| *own = states[at as usize]);
+                }
+                continue;
+            }
+            if wants_all_slopes || stage.are_slopes_read {
+                self.slopes[nodes.clone()].fill(0.0);
+                chain.forward_over(nodes.clone(), &blocks.values, &mut self.slopes);
+            }
             self.bend_outputs(model, run, (time, workspace), model.jacobian_policy)?;
             chain.forward_over(nodes, &blocks.values, &mut self.bends);
         }
@@ -107,9 +179,11 @@ impl ConstraintBias {
         time: f64,
         workspace: &Workspace,
     ) -> Trial<Vec<JacobianMismatch>> {
-        (1..)
-            .zip(&mut self.direction)
-            .for_each(|(index, rate)| *rate = f64::from(index).powi(2).sin());
+        for ((index, rate), is_discrete) in
+            (1..).zip(&mut self.direction).zip(model.discrete_rates())
+        {
+            *rate = if is_discrete { 0.0 } else { f64::from(index).powi(2).sin() };
+        }
         self.differentiate(model, blocks, time, workspace)?;
         let reach = workspace.values[..model.state_len()]
             .iter()
@@ -118,7 +192,8 @@ impl ConstraintBias {
             model.coupling.rows().filter(|(constraint, _)| constraint.level == Level::Velocity);
         let on_speeds: BTreeSet<usize> = on_speeds.map(|(_, offset)| offset).collect();
         let mut mismatches = Vec::new();
-        for run in model.schedule.runs.iter().filter(|run| run.feeds_constraints) {
+        let has_hook = |run: &&Run| run.feeds_constraints && model.copied_scalars(run).is_none();
+        for run in model.schedule.runs.iter().filter(has_hook) {
             let mut own = |policy| -> Trial<Vec<f64>> {
                 self.bend_outputs(model, run, (time, workspace), policy)?;
                 Ok(self.bends[self.first_signal..][run.out.clone()].to_vec())
@@ -147,15 +222,27 @@ impl ConstraintBias {
         Ok(mismatches)
     }
 
-    /// Writes the second derivatives that update policies give the scalars of their states.
-    fn bend_states(&mut self, model: &Equations, states: &[f64]) {
-        for (run, policy) in model.geometry.curved() {
+    /// Writes the states' first derivatives, and the second ones that update policies give them.
+    fn differentiate_states(&mut self, model: &Equations, blocks: &BlockJacobian, states: &[f64]) {
+        for run in model.geometry.runs() {
             let (base, rate) = (&states[run.states.clone()], &self.direction[run.tangents.clone()]);
-            let bends = &mut self.bends[self.first_signal..][run.states.clone()];
+            let nodes = self.first_signal + run.states.start..self.first_signal + run.states.end;
+            let Some(policy) = &run.policy else {
+                self.slopes[nodes].copy_from_slice(rate);
+                continue;
+            };
+            let bends = &mut self.bends[nodes.clone()];
+            if run.is_rotation {
+                let [slope, bend] = UnitQuaternionPolicy::along(base, rate);
+                self.slopes[nodes].copy_from_slice(&slope);
+                bends.copy_from_slice(&bend);
+                continue;
+            }
+            self.slopes[nodes.clone()].fill(0.0);
+            blocks.chain.forward_over(nodes, &blocks.values, &mut self.slopes);
+            bends.fill(0.0);
             let squared: f64 = rate.iter().map(|rate| rate * rate).sum();
-            let scale = if run.is_rotation { -0.25 * squared } else { 0.0 };
-            bends.iter_mut().zip(base).for_each(|(bend, base)| *bend = scale * base);
-            if run.is_rotation || squared == 0.0 {
+            if squared == 0.0 {
                 continue;
             }
             let step = power_of_two_below((0.02 / squared.sqrt()).min(1e6));

@@ -135,6 +135,11 @@ impl KktMatrix {
         made
     }
 
+    /// Those of the bracketed part, which start with the owner's.
+    pub fn places(&self) -> &[(u32, u32)] {
+        &self.places[0]
+    }
+
     /// The diagonal ε of each constraint row.
     pub fn compliance(&self) -> &[f64] {
         &self.numbers.compliance
@@ -239,9 +244,9 @@ impl KktMatrix {
     }
 
     pub fn save(&self, is_in_use: bool) -> SavedKkt {
-        let factors = self.ordered.as_ref().map_or(&[][..], SaddleLu::factors);
+        let factors = || self.ordered.as_ref().map(SaddleLu::factors).unwrap_or_default();
         SavedKkt {
-            numbers: is_in_use.then(|| (self.numbers.clone(), factors.to_vec())),
+            numbers: is_in_use.then(|| (self.numbers.clone(), factors())),
             pivoted: self.save_pivots(),
         }
     }

@@ -48,14 +48,16 @@ fn worst(residuals: &[f64]) -> Violation {
 }
 
 impl Mechanics {
-    /// Takes the drift out of the states in the workspace.
+    /// Takes the drift out of the states in the workspace. If those have just been evaluated, the
+    /// factors of that serve the first correction.
     pub fn project(
         &mut self,
         model: &Equations,
         time: f64,
         outputs: &mut EarlyOutputs,
+        is_evaluated: bool,
     ) -> Trial<()> {
-        self.project_positions(model, time, outputs, regularisation_of(model))?;
+        self.project_positions(model, time, outputs, regularisation_of(model), is_evaluated)?;
         self.project_velocities(model, time, outputs.workspace).map(drop)
     }
 
@@ -83,14 +85,14 @@ impl Mechanics {
     ) -> Trial<f64> {
         outputs.compute(model, time)?;
         self.right_side.fill(0.0);
-        for (side, (constraint, offset)) in
-            self.right_side[model.rate_len()..].iter_mut().zip(model.coupling.rows())
-        {
+        let rows = &mut self.right_side[model.rate_len()..];
+        for constraint in &model.coupling.constraints {
             if model.is_active(constraint) && constraint.level == Level::Position {
-                *side = outputs.workspace.values[offset];
+                let residuals = &outputs.workspace.values[constraint.offset..];
+                rows[constraint.rows.clone()].copy_from_slice(&residuals[..constraint.rows.len()]);
             }
         }
-        Ok(self.right_side.iter().map(|residual| residual * residual).sum::<f64>().sqrt())
+        Ok(rows.iter().map(|residual| residual * residual).sum::<f64>().sqrt())
     }
 
     /// Runs Gauss-Newton on the workspace's states, more heavily damped after each step that fails.
@@ -100,6 +102,7 @@ impl Mechanics {
         time: f64,
         outputs: &mut EarlyOutputs,
         least: Regularisation,
+        mut is_factored: bool,
     ) -> Trial<Violation> {
         let (states, rates) = (model.state_len(), model.rate_len());
         let size = self.pairs.iter().fold(1.0, |size: f64, pair| {
@@ -113,8 +116,10 @@ impl Mechanics {
             if worst(&self.right_side[rates..]).size <= 8.0 * f64::EPSILON * size || damping > 1e4 {
                 break;
             }
-            self.linearise(model, time, outputs.workspace)?;
-            self.factor(model, Regularisation { of_own: least.of_own + damping, ..least })?;
+            if !std::mem::take(&mut is_factored) {
+                self.linearise(model, time, outputs.workspace)?;
+                self.factor(model, Regularisation { of_own: least.of_own + damping, ..least })?;
+            }
             self.unknowns.copy_from_slice(&self.right_side);
             self.kkt.solve(&mut self.unknowns);
             self.right_side.fill(0.0);

@@ -1,7 +1,7 @@
 //! What the cable declares, how it moves and how it is drawn.
 
 use super::breaking;
-use super::lumped::{LumpedCable, vector};
+use super::lumped::LumpedCable;
 use super::params::LumpedCableParams;
 use crate::library::axes::Vec3;
 use crate::library::check;
@@ -10,6 +10,7 @@ use crate::library::marine::onset::Onset;
 use crate::library::marine::water::SEA;
 use crate::library::mechanics::spring::optional_velocity;
 use crate::library::ports::{input_in, output_in};
+use crate::object::Group;
 use crate::prelude::*;
 use crate::scene::{Colour, ShapeId};
 
@@ -41,12 +42,21 @@ impl SimObject for LumpedCable {
         let breaking =
             params.breaking_load.map(|load| breaking::declare(creator, load, params.segments));
         let (broken, breaking) = breaking.transpose()?.unzip();
+        let (vel_a, vel_b) =
+            (optional_velocity(creator, "VelA")?, optional_velocity(creator, "VelB")?);
+        let (tension_a, tension_b) =
+            (output_in(creator, "TensionA", "N")?, output_in(creator, "TensionB", "N")?);
+        let group = creator.group().reads(node_pos).reads(node_vel).reads(length);
+        let group = [pos_a, pos_b, vel_a, vel_b].into_iter().fold(group, Group::reads);
+        let mut group =
+            broken.into_iter().fold(group.reads(payout_rate).reads(current), Group::reads);
+        let tension = group.output_slice("Tension", params.segments)?;
         let cable = Self {
-            vel_a: optional_velocity(creator, "VelA")?,
-            vel_b: optional_velocity(creator, "VelB")?,
-            tension_a: output_in(creator, "TensionA", "N")?,
-            tension_b: output_in(creator, "TensionB", "N")?,
-            tension: creator.output_slice("Tension", params.segments)?,
+            vel_a,
+            vel_b,
+            tension_a,
+            tension_b,
+            tension,
             end_masses: [
                 creator.attached_mass("MassA", pos_a, force_a)?,
                 creator.attached_mass("MassB", pos_b, force_b)?,
@@ -81,6 +91,8 @@ impl SimObject for LumpedCable {
         creator.set_unlisted(cable.tension)?;
         creator.set_unlisted(cable.tension_a)?;
         creator.set_unlisted(cable.tension_b)?;
+        creator.set_on_demand(force_a)?;
+        creator.set_on_demand(tension)?;
         creator.leave_unset(node_pos)?;
         creator.expose(node_pos)?;
         creator.expose(node_vel)?;
@@ -137,6 +149,9 @@ impl SimObject for LumpedCable {
 
     fn outputs(&self, at: &Point, out: &mut Outputs) {
         let cable = self.configuration(at);
+        if out.wants(self.tension) {
+            return cable.write_tensions(out.slice(self.tension));
+        }
         for end in self.ends() {
             let (node, stretch) = cable.end(&end);
             out.set(
@@ -146,8 +161,6 @@ impl SimObject for LumpedCable {
             out.set(end.tension, cable.end_tension(&end, &node, &stretch));
             out.set(end.mass, cable.segments.mass(&node, &stretch.along));
         }
-        let tensions = out.slice(self.tension);
-        cable.for_each_stretch(|segment, stretch| tensions[segment] = stretch.tension);
     }
 
     fn ode(&self, at: &Point, dx: &mut Derivatives) {
@@ -155,17 +168,8 @@ impl SimObject for LumpedCable {
             return dx.reject("the cable has been hauled in completely");
         }
         dx.set(self.length, at.get(self.payout_rate));
-        let (cable, scale) = (self.configuration(at), self.declared_length / at.get(self.length));
-        let (totals, applied) =
-            (dx.force_slice(self.node_vel).as_chunks_mut::<3>().0, at.get(self.node_force));
-        cable.for_each_joint(|node, joint| {
-            let force = joint.force(&cable) + vector(applied, node);
-            totals[node] = match cable.segments.has_added_mass() {
-                true => self.declared_mass() * (joint.inverse_mass(&cable.segments) * force),
-                false => scale * force,
-            }
-            .into();
-        });
+        let (applied, forces) = (at.get(self.node_force), dx.force_slice(self.node_vel));
+        self.configuration(at).write_accelerations(applied, self.declared_mass(), forces);
     }
 
     fn jacobian(&self, at: &Point, jac: &mut Jacobian) {

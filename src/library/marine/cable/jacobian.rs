@@ -50,7 +50,19 @@ impl LumpedCable {
             self.add_bed(jac, &rows, joint.node, 1.0);
             jac.add_at(self.node_vel, self.node_force, (3 * node, 3 * node), &weights);
         });
-        self.ends().iter().for_each(|end| self.differentiate_end(cable, end, jac));
+        if jac.wants(self.force_a) {
+            self.ends().iter().for_each(|end| self.differentiate_end(cable, end, jac));
+        }
+        if jac.wants(self.tension) {
+            self.differentiate_tensions(cable, jac);
+        }
+        jac.add_diagonal(self.length, self.payout_rate, 1.0);
+        jac.add_diagonal(self.length, Time, 0.0);
+        jac.rest_is_zero();
+    }
+
+    fn differentiate_tensions(&self, cable: &Configuration, jac: &mut Jacobian) {
+        let segments = &cable.segments;
         cable.for_each_stretch(|segment, stretch| {
             let partials = segments.tension_partials(stretch);
             for (node, sign) in [(segment, -1.0), (segment + 1, 1.0)] {
@@ -71,10 +83,7 @@ impl LumpedCable {
                 [partials.by_rest_length, partials.by_rest_length_rate].map(Vector1::new);
             self.add_by_lengths(jac, (self.tension, segment), by_lengths);
         });
-        jac.add_diagonal(self.length, self.payout_rate, 1.0);
-        jac.add_diagonal(self.length, Time, 0.0);
         jac.add_diagonal(self.tension, Time, 0.0);
-        jac.rest_is_zero();
     }
 
     fn differentiate_end(&self, cable: &Configuration, end: &End, jac: &mut Jacobian) {
@@ -137,8 +146,10 @@ impl LumpedCable {
         let (by_flow, by_acceleration) =
             (weights * partials.by_flow, weights * partials.by_water_acceleration);
         let mut by_pos = partials.by_pos.map(|by_pos| weights * by_pos);
-        by_pos[side] += by_flow * gradient(water, |by| by.velocity)
-            + by_acceleration * gradient(water, |by| by.acceleration);
+        if cable.water.is_some() {
+            by_pos[side] += by_flow * gradient(water, |by| by.velocity)
+                + by_acceleration * gradient(water, |by| by.acceleration);
+        }
         for (end, by_pos) in by_pos.iter().enumerate() {
             self.add_by_pos(jac, (row, first), node + end - side, by_pos);
             self.add_by_vel(

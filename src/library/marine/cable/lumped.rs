@@ -113,58 +113,73 @@ pub(super) struct Configuration<'a> {
     pub(super) positions: &'a [f64],
     pub(super) velocities: &'a [f64],
     pub(super) currents: &'a [f64],
+    /// It is there if the water's motion must be asked at each node.
     pub(super) water: Option<WaterNow<'a>>,
+    /// Otherwise this is its velocity.
+    pub(super) uniform_flow: Vec3,
     pub(super) seabed: Option<Seabed>,
 }
 
-#[inline]
+#[inline(always)]
 pub(super) fn vector(scalars: &[f64], index: usize) -> Vec3 {
-    Vec3::from_column_slice(&scalars[3 * index..][..3])
+    let [x, y, z] = scalars.as_chunks().0[index];
+    Vec3::new(x, y, z)
 }
 
 impl Configuration<'_> {
     /// The same cable, for what does not depend on the water's motion, which is slow to ask.
-    #[inline]
+    #[inline(always)]
     pub(super) fn in_still_water(self) -> Self {
         Self { water: None, ..self }
     }
 
     /// Gives the index of the per-node inputs that a node takes. The ends take their neighbours'.
-    #[inline]
+    #[inline(always)]
     pub(super) fn inner(&self, node: usize) -> usize {
-        node.clamp(1, self.count - 1) - 1
+        node.min(self.count - 1).saturating_sub(1)
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn node(&self, node: usize) -> Node {
         let (pos, vel) = match node {
             0 => self.ends[0],
             _ if node == self.count => self.ends[1],
             _ => (vector(self.positions, node - 1), vector(self.velocities, node - 1)),
         };
-        let mut water =
-            self.water.map_or_else(WaterMotion::default, |now| now.water.motion(&pos, now.time));
-        water.velocity += vector(self.currents, self.inner(node));
-        Node { pos, vel, water }
+        let (flow, acceleration) = match self.water {
+            Some(now) => {
+                let motion = now.water.motion(&Vec3::new(pos.x, pos.y, pos.z), now.time);
+                (motion.velocity, motion.acceleration)
+            }
+            None => (self.uniform_flow, Vec3::zeros()),
+        };
+        let velocity = flow + vector(self.currents, self.inner(node));
+        Node { pos, vel, water: WaterMotion { velocity, acceleration } }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn is_broken(&self, segment: usize) -> bool {
         self.broken.get(segment).is_some_and(|&flag| flag != 0.0)
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn stretch(&self, index: usize, nodes: [&Node; 2]) -> Stretch {
-        let is_taut = match index {
+        self.segments.stretch(nodes, self.held_side(index))
+    }
+
+    /// Whether a segment is taut, if that does not go by its strain.
+    #[inline(always)]
+    pub(super) fn held_side(&self, index: usize) -> Option<bool> {
+        match index {
             _ if self.is_broken(index) => Some(false),
             0 => self.held_ends[0],
             _ if index + 1 == self.count => self.held_ends[1],
             _ => None,
-        };
-        self.segments.stretch(nodes, is_taut)
+        }
     }
 
     /// Gives an end's node, and its segment.
+    #[inline(always)]
     pub(super) fn end(&self, end: &End) -> (Node, Stretch) {
         let (own, inner) = (
             self.node(end.segment + end.side),
@@ -177,26 +192,27 @@ impl Configuration<'_> {
     }
 
     /// The tension at an end, which is its segment's and the part of its loads along that.
+    #[inline(always)]
     pub(super) fn end_tension(&self, end: &End, node: &Node, stretch: &Stretch) -> f64 {
         let load = self.segments.load(node, &stretch.along);
         (stretch.tension + load.dot(&stretch.inwards(end.side))).max(0.0)
     }
 
     /// The area with which one segment meets the bed.
-    #[inline]
+    #[inline(always)]
     pub(super) fn footprint(&self) -> f64 {
         self.segments.material.diameter * self.segments.rest_length
     }
 
     /// The bed's force on a node that has a whole segment's length.
-    #[inline]
+    #[inline(always)]
     pub(super) fn bed_force(&self, node: &Node) -> Vec3 {
         self.seabed
             .map_or_else(Vec3::zeros, |bed| bed.force(self.footprint(), node.pos.z, node.vel))
     }
 
     /// Visits each segment.
-    #[inline]
+    #[inline(always)]
     pub(super) fn for_each_stretch(&self, mut visit: impl FnMut(usize, &Stretch)) {
         let cable = self.in_still_water();
         let mut first = cable.node(0);
@@ -208,7 +224,7 @@ impl Configuration<'_> {
     }
 
     /// Visits each node between the ends, counted from 0, with the segments before and after it.
-    #[inline]
+    #[inline(always)]
     pub(super) fn for_each_joint(&self, mut visit: impl FnMut(usize, Joint)) {
         let mut own = self.node(1);
         let mut behind = self.stretch(0, [&self.in_still_water().node(0), &own]);
@@ -234,7 +250,7 @@ pub(super) struct Joint<'a> {
 
 impl Joint<'_> {
     /// The force of the segments, the water and the bed.
-    #[inline]
+    #[inline(always)]
     pub fn force(self, cable: &Configuration) -> Vec3 {
         let ([behind, ahead], segments) = (self.stretches, &cable.segments);
         segments.force(self.node, behind, 1)
@@ -243,7 +259,7 @@ impl Joint<'_> {
     }
 
     /// The inverse of the mass with its added mass.
-    #[inline]
+    #[inline(always)]
     pub fn inverse_mass(self, segments: &Segments) -> Matrix3<f64> {
         let [behind, ahead] = self.stretches;
         let mass = segments.mass(self.node, &behind.along) + segments.mass(self.node, &ahead.along);
@@ -292,15 +308,17 @@ impl LumpedCable {
         Segments {
             material,
             rest_length: length / count,
+            per_rest: count / length,
+            per_wetting_depth: material.wetting_depth.recip(),
             rest_length_rate: payout_rate / count,
             density,
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn configuration<'a>(&'a self, at: &Point<'a>) -> Configuration<'a> {
-        let now = WaterNow::new(at, self.sea);
-        let water = now.map(|now| now.water);
+        let water = self.sea.map(|sea| at.resource(sea));
+        let uniform_flow = water.and_then(Water::uniform_velocity);
         Configuration {
             segments: self.segments(at.get(self.length), at.get(self.payout_rate), water),
             count: self.segments,
@@ -313,7 +331,8 @@ impl LumpedCable {
             positions: at.get(self.node_pos),
             velocities: at.get(self.node_vel),
             currents: at.get(self.current),
-            water: now,
+            water: WaterNow::new(at, self.sea.filter(|_| uniform_flow.is_none())),
+            uniform_flow: uniform_flow.unwrap_or_default(),
             seabed: water.and_then(Water::seabed),
         }
     }

@@ -6,6 +6,7 @@ mod hooks;
 mod jacobian;
 mod lumped;
 mod lying;
+mod packed;
 mod params;
 mod patterns;
 mod segment;

@@ -9,7 +9,7 @@ use crate::library::marine::water::{WaterMotion, quadratic};
 
 /// Damping may add at most this many times the elastic tension, so that the tension has no jump
 /// when a slack segment is pulled taut.
-const MOST_DAMPING: f64 = 100.0;
+pub(super) const MOST_DAMPING: f64 = 100.0;
 
 #[derive(Clone, Debug, PartialEq)]
 pub(super) struct Material {
@@ -39,6 +39,9 @@ pub(super) struct Node {
 pub(super) struct Segments<'a> {
     pub material: &'a Material,
     pub rest_length: f64,
+    /// These two are the reciprocals of that length and of the material's wetting depth.
+    pub per_rest: f64,
+    pub per_wetting_depth: f64,
     pub rest_length_rate: f64,
     /// The water's density, or 0 without a sea.
     pub density: f64,
@@ -83,11 +86,11 @@ impl Stretch {
     /// The derivative of the direction by the second node's position.
     pub fn turning(&self) -> Matrix3<f64> {
         let across = Matrix3::identity() - self.along * self.along.transpose();
-        if self.length > 0.0 { across / self.length } else { Matrix3::zeros() }
+        if self.length > 0.0 { across * self.length.recip() } else { Matrix3::zeros() }
     }
 
     /// The direction from the node at one end into the segment.
-    #[inline]
+    #[inline(always)]
     pub fn inwards(&self, end: usize) -> Vec3 {
         if end == 0 { self.along } else { -self.along }
     }
@@ -95,13 +98,13 @@ impl Stretch {
 
 impl Segments<'_> {
     /// The force on the node at one end.
-    #[inline]
+    #[inline(always)]
     pub fn force(&self, node: &Node, stretch: &Stretch, end: usize) -> Vec3 {
         self.load(node, &stretch.along) + stretch.tension * stretch.inwards(end)
     }
 
     /// The weight of the half segment at a node, and the water's force on it without an acceleration.
-    #[inline]
+    #[inline(always)]
     pub fn load(&self, node: &Node, along: &Vec3) -> Vec3 {
         let weight = self.material.mass_per_length * self.material.gravity;
         let wet = if self.density > 0.0 {
@@ -113,13 +116,13 @@ impl Segments<'_> {
     }
 
     /// Whether a node's mass depends on the direction.
-    #[inline]
+    #[inline(always)]
     pub fn has_added_mass(&self) -> bool {
         self.density > 0.0 && self.material.added_masses.is_some_and(|both| both != [0.0; 2])
     }
 
     /// The mass of the half segment at a node, with its added mass.
-    #[inline]
+    #[inline(always)]
     pub fn mass(&self, node: &Node, along: &Vec3) -> Matrix3<f64> {
         let own = Matrix3::from_diagonal_element(self.material.mass_per_length);
         0.5 * self.rest_length * (own + self.wetness(node).0 * self.added_mass(along))
@@ -167,7 +170,7 @@ impl Segments<'_> {
         by_pos[end] += by_depth * Vec3::z().transpose();
         by_vel[end] -= by_flow;
         let per_length =
-            (self.load(node, &along) - self.mass(node, &along) * acceleration) / self.rest_length;
+            (self.load(node, &along) - self.mass(node, &along) * acceleration) * self.per_rest;
         Partials {
             by_rest_length: sign * tension.by_rest_length * along + per_length,
             by_rest_length_rate: sign * tension.by_rest_length_rate * along,
@@ -180,8 +183,7 @@ impl Segments<'_> {
 
     pub fn tension_partials(&self, stretch: &Stretch) -> TensionPartials {
         let Stretch { length, along, parting, by_strain, by_strain_rate, .. } = *stretch;
-        let (per_rest, growth) =
-            (self.rest_length.recip(), self.rest_length_rate / self.rest_length);
+        let (per_rest, growth) = (self.per_rest, self.rest_length_rate * self.per_rest);
         TensionPartials {
             by_span: per_rest
                 * (by_strain * along
@@ -196,13 +198,13 @@ impl Segments<'_> {
     }
 
     /// `is_taut` says whether the segment is held taut or slack.
-    #[inline]
+    #[inline(always)]
     pub fn stretch(&self, [first, second]: [&Node; 2], is_taut: Option<bool>) -> Stretch {
         let Material { axial_stiffness, damping, .. } = *self.material;
         let (span, parting, per_rest) =
-            (second.pos - first.pos, second.vel - first.vel, self.rest_length.recip());
+            (second.pos - first.pos, second.vel - first.vel, self.per_rest);
         let length = span.norm();
-        let along = if length > 0.0 { span / length } else { span };
+        let along = if length > 0.0 { span * length.recip() } else { span };
         let elastic = axial_stiffness * (length - self.rest_length) * per_rest;
         let viscous =
             damping * per_rest * (along.dot(&parting) - length * per_rest * self.rest_length_rate);
@@ -217,14 +219,14 @@ impl Segments<'_> {
     }
 
     /// Gives the wetted fraction, from 0 in the air to 1 in the water, and its derivative by the depth.
-    #[inline]
+    #[inline(always)]
     fn wetness(&self, node: &Node) -> (f64, f64) {
-        let part = (0.5 + node.pos.z / self.material.wetting_depth).clamp(0.0, 1.0);
-        (part * part * (3.0 - 2.0 * part), 6.0 * part * (1.0 - part) / self.material.wetting_depth)
+        let part = (0.5 + node.pos.z * self.per_wetting_depth).clamp(0.0, 1.0);
+        (part * part * (3.0 - 2.0 * part), 6.0 * part * (1.0 - part) * self.per_wetting_depth)
     }
 
     /// The added mass of a metre of wet cable.
-    #[inline]
+    #[inline(always)]
     fn added_mass(&self, along: &Vec3) -> Matrix3<f64> {
         let [normal, tangential] = self.material.added_masses.unwrap_or_default();
         let coefficients = Matrix3::from_diagonal_element(normal)
@@ -233,7 +235,7 @@ impl Segments<'_> {
     }
 
     /// Buoyancy, drag and the waves' inertia force on a metre of wet cable.
-    #[inline]
+    #[inline(always)]
     fn water_load(&self, node: &Node, along: &Vec3) -> Vec3 {
         let Material { drag_widths: [normal, tangential], area, gravity, added_masses, .. } =
             *self.material;

@@ -94,6 +94,7 @@ impl LumpedCable {
             );
         }
         let at_rest = Configuration {
+            uniform_flow: Vec3::zeros(),
             segments: self.segments(length, 0.0, water),
             count: self.segments,
             ends: [(start, Vec3::zeros()), (end, Vec3::zeros())],

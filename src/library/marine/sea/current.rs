@@ -36,6 +36,11 @@ impl Current {
         Ok(Self { uniform: check::finite_vector("Current", uniform)?, profile })
     }
 
+    /// The velocity, unless it varies with the depth.
+    pub fn uniform(&self) -> Option<Vec3> {
+        self.profile.is_empty().then_some(self.uniform)
+    }
+
     /// Gives the velocity, and its derivative by the depth.
     #[inline]
     pub fn at(&self, depth: f64) -> (Vec3, Vec3) {

@@ -60,6 +60,10 @@ impl Water for WavesOnCurrent {
         self.seabed
     }
 
+    fn uniform_velocity(&self) -> Option<Vec3> {
+        self.current.uniform().filter(|_| self.waves.is_calm())
+    }
+
     fn motion(&self, position: &Vec3, time: f64) -> WaterMotion {
         let (waves, (part, _)) = (self.waves.motion(position, time), self.ramp(time));
         WaterMotion {

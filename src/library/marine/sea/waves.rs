@@ -281,6 +281,10 @@ fn surface<S: Simd>(simd: S, packs: &[Pack], position: &[f64; 3], time: f64) -> 
 }
 
 impl Waves {
+    pub fn is_calm(&self) -> bool {
+        self.packs.is_empty()
+    }
+
     /// The depth may be infinite.
     pub fn new(mut waves: Vec<Wave>, depth: f64, current: &Vec3) -> Self {
         waves.sort_by(|a, b| a.frequency.total_cmp(&b.frequency));

@@ -20,7 +20,6 @@ struct Pose {
 }
 
 impl Joint {
-    #[inline]
     pub(super) fn outputs(&self, at: &Point, out: &mut Outputs) {
         let pose = self.pose(at);
         let [a, b] = &pose.bodies;
@@ -67,13 +66,16 @@ impl Joint {
         }
     }
 
-    #[inline]
     pub(super) fn jacobian(&self, at: &Point, jac: &mut Jacobian) {
         let pose = self.pose(at);
         let ([a, b], frames) = (&pose.bodies, [self.frame_a, self.frame_b]);
         if self.translations == 3 {
-            jac.add_at(self.lock, self.frame_a, (0, 0), &-Matrix3::identity());
-            jac.add_at(self.lock, self.frame_b, (0, 0), &Matrix3::identity());
+            for (frame, sign) in [(self.frame_a, -1.0), (self.frame_b, 1.0)] {
+                match self.shape {
+                    Shape::Spherical => jac.add_diagonal(self.lock, frame, sign),
+                    _ => jac.add_at(self.lock, frame, (0, 0), &(sign * Matrix3::identity())),
+                }
+            }
             jac.add_at(self.lock, self.frame_a, (0, ATTITUDE), &a.arm_by_quaternion(-pose.arms[0]));
             jac.add_at(self.lock, self.frame_b, (0, ATTITUDE), &b.arm_by_quaternion(pose.arms[1]));
         } else {
@@ -153,13 +155,13 @@ impl Joint {
     }
 
     /// The residuals' second derivatives while both bodies and a motor's angle keep their speeds.
-    #[inline]
     pub(super) fn curvature(&self, at: &Point, along: &mut Curvature) {
         let pose = self.pose(at);
         let rates = [along.rate(self.frame_a), along.rate(self.frame_b)];
-        let turning = [0, 1].map(|side| pose.bodies[side].turning(rates[side]));
-        let spins = [0, 1].map(|side| pose.bodies[side].quater * turning[side]);
-        let swings = [0, 1].map(|side| spins[side].cross(&pose.arms[side]));
+        let [a, b] = &pose.bodies;
+        let turning = [a.turning(rates[0]), b.turning(rates[1])];
+        let spins = [a.quater * turning[0], b.quater * turning[1]];
+        let swings = [spins[0].cross(&pose.arms[0]), spins[1].cross(&pose.arms[1])];
         let mut gap = spins[1].cross(&swings[1]) - spins[0].cross(&swings[0]);
         if self.translations < 3 {
             // The gap is measured in A's axes, which add a Coriolis and a centrifugal term.
@@ -231,6 +233,7 @@ impl Joint {
 
     /// B's joint frame in A's. Its vector part vanishes only where the frames agree, which products
     /// of axes would also do for a body turned upside down.
+    #[inline(always)]
     fn relative(&self, pose: &Pose) -> UnitQuaternion<f64> {
         (pose.bodies[0].quater * pose.turn_a).inverse() * pose.bodies[1].quater * self.turns[1]
     }

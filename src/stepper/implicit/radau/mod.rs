@@ -84,7 +84,9 @@ impl<const S: usize> NewtonSystem for Collocation<'_, S> {
     #[inline(always)]
     fn improve(&mut self, problem: &mut Problem) -> Trial<f64> {
         for stage in 0..S {
-            problem.rate(self.tableau.nodes[stage], &self.stages[stage], &mut self.work[stage])?;
+            // The end of the step is evaluated in full, so that every object can refuse it.
+            let rate = if stage + 1 < S { Problem::rate_alone } else { Problem::rate };
+            rate(problem, self.tableau.nodes[stage], &self.stages[stage], &mut self.work[stage])?;
         }
         self.tableau.residuals(self.per_size, self.stages, self.work);
         problem.solve(&mut self.work[0])?;
