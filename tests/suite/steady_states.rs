@@ -260,3 +260,23 @@ fn trim_finds_the_thrust_of_a_hover_and_leaves_the_body_where_it_is() -> Result<
     assert_close(engine.read("b.Pos")?, &[1.0, 2.0, -10.0], 1e-9, "place");
     Ok(())
 }
+
+#[test]
+fn a_hinge_gains_no_turns_on_its_way_to_rest() -> Result<()> {
+    use std::f64::consts::{FRAC_PI_2, PI};
+
+    for tenths in -15..=46 {
+        let start = 0.1 * f64::from(tenths);
+        let objects = format!(
+            "Body/Rigid arm Mass='2' Inertia='0.01,0.2,0.2'
+             Joint/Revolute j PointB='-0.5,0,0' AxisA='0,1,0' InitialAngleRad='{start}'"
+        );
+        let (wires, engine) = ("j.FrameB='arm.Frame'", "Start='steady'");
+        let engine = Inline { objects: &objects, wires, initial: "", engine }.build()?;
+        // It hangs or stands, at one of the two equilibria that it has started between.
+        let angle = engine.read("j.Angle")?[0];
+        assert!((angle - start).abs() < PI, "from {start} to {angle}");
+        assert_close(&[(angle - FRAC_PI_2).sin()], &[0.0], 1e-6, start);
+    }
+    Ok(())
+}

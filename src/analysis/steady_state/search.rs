@@ -5,6 +5,8 @@
 //! only that Newton's method ends up solving each of them, and not that every iteration gains: one
 //! that makes a contact or tightens a line loses much, and the next wins it back.
 
+use std::f64::consts::FRAC_PI_2;
+
 use super::equations::{Iterate, SteadyEquations};
 use crate::error::{Error, ErrorKind};
 use crate::registry::{ErrorScale, Tolerances};
@@ -39,7 +41,7 @@ pub(super) struct Search<'a> {
     point: Iterate,
     /// The rate whose state has moved most in the last step of a continuation.
     restless: usize,
-    /// It must not go to an unstable equilibrium, however near.
+    /// It does not begin with Newton's method, which may go to an unstable equilibrium.
     pub follows_motion: bool,
     /// The states at which the last continuation has given up, with the bodies at rest.
     pub strayed: Option<Vec<f64>>,
@@ -182,18 +184,15 @@ impl<'a> Search<'a> {
         is_from_rest: bool,
     ) -> Trial<Option<(Iterate, Vec<f64>, usize)>> {
         let (mut trial, mut moved) = (self.point.clone(), Vec::new());
+        let has_coordinates = !self.equations.model.coupling.coordinates.is_empty();
         for iteration in 1..=MOST_ITERATIONS {
             if !self.equations.factor(size) {
                 break;
             }
             let step = self.equations.correction(&trial, &moved);
             let Some(next) = self.visit(&trial, &step, 1.0)? else { break };
-            // A step of whole turns moves a body less than it seems to, perhaps against its load.
-            let is_wrapped = |rate: usize| {
-                (moved.get(rate).unwrap_or(&0.0) + step[rate] - next.1[rate]).abs() > 1.0
-            };
-            if self.follows_motion && self.equations.pairs.iter().any(|it| is_wrapped(it.position))
-            {
+            // A long turn can pass equilibria unseen, and a joint's angle would count it.
+            if has_coordinates && [&step, &next.1].iter().any(|it| self.turns_far(it)) {
                 break;
             }
             (trial, moved) = next;
@@ -201,7 +200,7 @@ impl<'a> Search<'a> {
             if self.length(&left, &trial) <= SOLVED * self.length(&moved, &trial).max(1.0) {
                 // A long step against the forces is on its way to an unstable equilibrium.
                 let is_watched =
-                    iteration > 1 || self.follows_motion && self.length(&moved, &trial) > 1.0;
+                    iteration > 1 || has_coordinates && self.length(&moved, &trial) > 1.0;
                 let climbs =
                     is_from_rest && is_watched && self.equations.work(&self.point, &moved) < 0.0;
                 return Ok((!climbs).then_some((trial, moved, iteration)));
@@ -276,6 +275,15 @@ impl<'a> Search<'a> {
             .map(|((from, to), step)| step / self.tolerances.allowed(from.abs().max(to.abs())));
         let count = (weights.len() + end.extras.len()).max(1) as f64;
         (states.chain(extras).map(|part| part * part).sum::<f64>() / count).sqrt()
+    }
+
+    /// Whether a step turns some body by more than a right angle.
+    fn turns_far(&self, step: &[f64]) -> bool {
+        let mut turns = self.equations.model.geometry.curved().filter(|(run, _)| run.is_rotation);
+        turns.any(|(run, _)| {
+            step[run.tangents.clone()].iter().map(|part| part * part).sum::<f64>().sqrt()
+                > FRAC_PI_2
+        })
     }
 
     fn is_small(&self, step: &[f64], end: &Iterate) -> bool {
