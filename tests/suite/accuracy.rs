@@ -6,7 +6,6 @@ use simobject::library::*;
 use simobject::prelude::*;
 use simobject::scenario::{Catalog, Scenario};
 
-use crate::implicit::warnings_of;
 use crate::support::*;
 
 const STIFF: &[&str] = &["auto", "radau5", "radau9", "rodas", "esdirk", "bdf"];

@@ -126,8 +126,7 @@ fn another_stepper_or_other_parameters_start_afresh_with_a_warning() -> Result<(
         [(1.0, "dop853", "method, settings"), (3.0, "bdf", "saved run: `ode.Y` has another")]
     {
         let mut second = decay(rate, method)?;
-        let warnings =
-            crate::implicit::warnings_of(|| second.restore(&first.checkpoint().unwrap()).unwrap());
+        let warnings = warnings_of(|| second.restore(&first.checkpoint().unwrap()).unwrap());
         assert!(warnings.concat().contains(warning), "{warnings:?}");
         second.advance_to(2.0)?;
         assert_close(y(&second), &[(-1.0 - rate).exp()], 1e-8, method);

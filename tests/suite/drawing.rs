@@ -14,8 +14,7 @@ use simobject::prelude::*;
 use simobject::scenario::{Catalog, Scenario};
 use simobject::scene::{Colour, Corner, Format, HudLine, Shape, ShapeId, ShapeKind};
 
-use crate::implicit::warnings_of;
-use crate::support::{assert_close, assert_error, fingerprint};
+use crate::support::{assert_close, assert_error, fingerprint, warnings_of};
 
 type Calls = Arc<Mutex<Vec<String>>>;
 

@@ -6,7 +6,6 @@ use simobject::prelude::*;
 use simobject::scenario::{Catalog, Run, Scenario};
 
 use crate::hht::links;
-use crate::implicit::warnings_of;
 use crate::inline::{Inline, rows};
 use crate::support::*;
 

@@ -1,7 +1,5 @@
 //! Newton's method, Jacobian reuse, and detecting stiffness.
 
-use std::cell::RefCell;
-
 use simobject::library::{
     LinearSpring, LinearSpringParams, LowPass, LowPassParams, Mass, MassParams,
 };
@@ -252,32 +250,6 @@ fn auto_finds_stiffness_despite_frequent_jumps_and_a_smallest_step() {
     let mut engine = Engine::builder(stiff()).min_step(1e-3).build().unwrap();
     engine.advance_to(1.0).unwrap();
     assert_close(y(&engine), &[1.0_f64.cos()], 1e-6, "with a smallest step");
-}
-
-/// The warnings that `run` logs.
-pub fn warnings_of(run: impl FnOnce()) -> Vec<String> {
-    thread_local!(static WARNINGS: RefCell<Vec<String>> = const { RefCell::new(Vec::new()) });
-    struct Collector;
-    impl log::Log for Collector {
-        fn enabled(&self, _: &log::Metadata) -> bool {
-            true
-        }
-
-        fn log(&self, record: &log::Record) {
-            WARNINGS.with_borrow_mut(|warnings| warnings.push(record.args().to_string()));
-        }
-
-        fn flush(&self) {}
-    }
-    if log::set_logger(&Collector).is_ok() {
-        log::set_max_level(log::LevelFilter::Warn);
-    }
-    while log::max_level() != log::LevelFilter::Warn {
-        std::thread::yield_now();
-    }
-    WARNINGS.take();
-    run();
-    WARNINGS.take()
 }
 
 #[test]

@@ -9,7 +9,6 @@ use simobject::prelude::*;
 use simobject::registry::Buffer;
 use simobject::scenario::{Catalog, Scenario};
 
-use crate::implicit::warnings_of;
 use crate::support::*;
 
 type Vec2 = Vector2<f64>;

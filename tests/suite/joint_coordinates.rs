@@ -8,7 +8,6 @@ use simobject::nalgebra::{UnitQuaternion, Vector3};
 use simobject::prelude::*;
 use simobject::scenario::{Catalog, Scenario};
 
-use crate::implicit::warnings_of;
 use crate::inline::{Inline, rows};
 use crate::support::*;
 

@@ -5,7 +5,6 @@ use std::f64::consts::PI;
 use simobject::analysis::{SteadyState, find_steady_state};
 use simobject::prelude::*;
 
-use crate::implicit::warnings_of;
 use crate::inline::{Inline, rows};
 use crate::joint_coordinates::under;
 use crate::support::*;

@@ -8,7 +8,6 @@ use simobject::prelude::*;
 use simobject::scenario::{Catalog, Scenario};
 
 use crate::hht::links;
-use crate::implicit::warnings_of;
 use crate::inline::Inline;
 use crate::support::*;
 

@@ -14,7 +14,6 @@ use simobject::prelude::*;
 use simobject::scenario::{Catalog, Scenario};
 
 use crate::hht::{SECOND_LINK, links};
-use crate::implicit::warnings_of;
 use crate::support::*;
 
 type Vec3 = Vector3<f64>;

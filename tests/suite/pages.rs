@@ -6,7 +6,7 @@ use simobject::output::View;
 use simobject::prelude::*;
 use simobject::scene::{Colour, Corner, Format, HudLine, ShapeId, Style};
 
-use crate::implicit::warnings_of;
+use crate::support::warnings_of;
 
 const HOSTILE: &str = "</script><b>bold</b>";
 

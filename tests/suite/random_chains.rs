@@ -8,7 +8,6 @@ use proptest::prelude::*;
 use simobject::library::*;
 use simobject::prelude::*;
 
-use crate::implicit::warnings_of;
 use crate::support::*;
 
 const END: f64 = 8.0;

@@ -2,7 +2,6 @@
 
 use simobject::prelude::*;
 
-use crate::implicit::warnings_of;
 use crate::inline::{Inline, rows};
 use crate::support::*;
 

@@ -5,7 +5,6 @@ use simobject::prelude::*;
 use simobject::scenario::{Catalog, Scenario, Start};
 
 use crate::hht::links;
-use crate::implicit::warnings_of;
 use crate::inline::{Inline, rows};
 use crate::support::*;
 

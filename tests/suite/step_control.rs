@@ -7,7 +7,6 @@ use simobject::library::*;
 use simobject::object::{Review, Switch};
 use simobject::prelude::*;
 
-use crate::implicit::warnings_of;
 use crate::support::*;
 
 fn higher_order_methods() -> impl Iterator<Item = Method> {

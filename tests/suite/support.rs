@@ -1,5 +1,6 @@
 //! Objects and assertions that many tests use.
 
+use std::cell::RefCell;
 use std::sync::Arc;
 
 use simobject::engine::EngineBuilder;
@@ -151,4 +152,30 @@ pub fn seeded(cases: u32) -> proptest::test_runner::Config {
         failure_persistence: None,
         ..Default::default()
     }
+}
+
+/// The warnings that `run` logs.
+pub fn warnings_of(run: impl FnOnce()) -> Vec<String> {
+    thread_local!(static WARNINGS: RefCell<Vec<String>> = const { RefCell::new(Vec::new()) });
+    struct Collector;
+    impl log::Log for Collector {
+        fn enabled(&self, _: &log::Metadata) -> bool {
+            true
+        }
+
+        fn log(&self, record: &log::Record) {
+            WARNINGS.with_borrow_mut(|warnings| warnings.push(record.args().to_string()));
+        }
+
+        fn flush(&self) {}
+    }
+    if log::set_logger(&Collector).is_ok() {
+        log::set_max_level(log::LevelFilter::Warn);
+    }
+    while log::max_level() != log::LevelFilter::Warn {
+        std::thread::yield_now();
+    }
+    WARNINGS.take();
+    run();
+    WARNINGS.take()
 }

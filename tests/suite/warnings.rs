@@ -3,7 +3,6 @@
 use simobject::library::*;
 use simobject::prelude::*;
 
-use crate::implicit::warnings_of;
 use crate::support::*;
 
 /// Asserts that `run` logs one warning with all of these parts, and perhaps others.

@@ -355,7 +355,7 @@ fn swapped_ends_and_a_doubled_wire_are_pointed_out() -> Result<()> {
     model.add::<simobject::library::Mass>("a", simobject::library::MassParams::new(1.0))?;
     assert_error(model.connect("a.Force", "a.Vel"), ErrorKind::UnknownName, &["the output first"]);
     (0..2).try_for_each(|_| model.connect("a.Vel", "a.Force"))?;
-    let warnings = crate::implicit::warnings_of(|| drop(Engine::builder(model).build()));
+    let warnings = warnings_of(|| drop(Engine::builder(model).build()));
     assert_eq!(warnings, ["`a.Vel` is wired to `a.Force` twice, so it counts twice"]);
     Ok(())
 }

@@ -7,7 +7,6 @@ use simobject::nalgebra::{Quaternion, UnitQuaternion};
 use simobject::prelude::*;
 
 use super::*;
-use crate::implicit::warnings_of;
 use crate::support::*;
 
 const CHAIN: &str = "Cable/Lumped chain Length='100' Segments='4' MassPerLength='80' AxialStiffness='4e8' Damping='4e6'";

@@ -7,7 +7,6 @@ use simobject::prelude::*;
 use simobject::registry::Buffer;
 
 use super::*;
-use crate::implicit::warnings_of;
 use crate::support::*;
 
 const OC3: &str = "MassPerLength='77.7066' AxialStiffness='384.243e6' Damping='6235836.9' Diameter='0.09' NormalDrag='1.6' TangentialDrag='0.1'";
