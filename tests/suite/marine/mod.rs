@@ -7,6 +7,7 @@ mod ends;
 mod moorings;
 mod net;
 mod sea;
+mod surface;
 mod together;
 
 use simobject::engine::EngineBuilder;

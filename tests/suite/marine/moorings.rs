@@ -90,8 +90,9 @@ fn compare_in_surge(
          Src/Sine vel PortWidth='3' PeriodS='{period}' Amplitude='{speed},0,0'"
     );
     let wires = format!("{wires} line.PosB='pos.Out' line.VelB='vel.Out'");
+    // A segment's stiffness is near 1e7 N/m, so the nodes must be right to 1e-5 m for 0.1 kN.
     let mut engine =
-        build(&objects, &wires, initial, "Start='steady' RelTol='1e-5' AbsTol='1e-3'")?;
+        build(&objects, &wires, initial, "Start='steady' RelTol='1e-6' AbsTol='1e-5'")?;
     let rows = record(&mut engine, "line.ForceB", 0.02, end)?;
     let force = |row: &(f64, Vec<f64>)| Vec3::from_column_slice(&row.1).norm() / 1e3;
     let last = rows.iter().filter(|row| row.0 >= end - 2.0 * period).map(force);

@@ -159,7 +159,7 @@ impl SimObject for LumpedCable {
                 cable.segments.force(&node, &stretch, end.side) + 0.5 * cable.bed_force(&node),
             );
             out.set(end.tension, cable.end_tension(&end, &node, &stretch));
-            out.set(end.mass, cable.segments.mass(&node, &stretch.along));
+            out.set(end.mass, cable.segments.mass(&node, &stretch));
         }
     }
 

@@ -105,8 +105,7 @@ impl LumpedCable {
         let weights = pulls * stretch.inwards(end.side).transpose();
         let tension = Rows { cable, row: end.tension, first: 0, weights, node: number, water };
         self.add_segment(jac, &tension, end.side, &partials);
-        let by_inner =
-            pulls * cable.segments.load(&node, &stretch.along).transpose() * stretch.turning();
+        let by_inner = pulls * cable.segments.load(&node, &stretch).transpose() * stretch.turning();
         self.add_by_pos(jac, (end.tension, 0), end.segment + 1 - end.side, &by_inner);
         self.add_by_pos(jac, (end.tension, 0), number, &-by_inner);
         self.differentiate_mass(cable, end, (&node, &stretch), jac);
@@ -120,13 +119,12 @@ impl LumpedCable {
         jac: &mut Jacobian,
     ) {
         let segments = &cable.segments;
-        let per_length = segments.mass(node, &stretch.along) / segments.rest_length;
+        let per_length = segments.mass(node, stretch) / segments.rest_length;
         for column in 0..3 {
             let row = (end.mass, 3 * column);
             self.add_by_lengths(jac, row, [per_length.column(column).into(), Vec3::zeros()]);
-            let (by_along, by_depth) =
-                segments.mass_partials(node, &stretch.along, &Vec3::ith(column, 1.0));
-            let by_span = by_along * stretch.turning();
+            let (by_span, by_depth) =
+                segments.mass_partials(node, stretch, &Vec3::ith(column, 1.0));
             self.add_by_pos(jac, row, end.segment, &-by_span);
             self.add_by_pos(jac, row, end.segment + 1, &by_span);
             self.add_by_pos(jac, row, end.segment + end.side, &(by_depth * Vec3::z().transpose()));

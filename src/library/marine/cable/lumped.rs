@@ -194,7 +194,7 @@ impl Configuration<'_> {
     /// The tension at an end, which is its segment's and the part of its loads along that.
     #[inline(always)]
     pub(super) fn end_tension(&self, end: &End, node: &Node, stretch: &Stretch) -> f64 {
-        let load = self.segments.load(node, &stretch.along);
+        let load = self.segments.load(node, stretch);
         (stretch.tension + load.dot(&stretch.inwards(end.side))).max(0.0)
     }
 
@@ -262,7 +262,7 @@ impl Joint<'_> {
     #[inline(always)]
     pub fn inverse_mass(self, segments: &Segments) -> Matrix3<f64> {
         let [behind, ahead] = self.stretches;
-        let mass = segments.mass(self.node, &behind.along) + segments.mass(self.node, &ahead.along);
+        let mass = segments.mass(self.node, behind) + segments.mass(self.node, ahead);
         mass.try_inverse().unwrap_or_else(|| Matrix3::repeat(f64::NAN))
     }
 }
@@ -309,7 +309,8 @@ impl LumpedCable {
             material,
             rest_length: length / count,
             per_rest: count / length,
-            per_wetting_depth: material.wetting_depth.recip(),
+            // A line without a diameter has no load from the water, but must not divide by zero.
+            thickness: material.diameter.max(1e-6),
             rest_length_rate: payout_rate / count,
             density,
         }

@@ -83,6 +83,7 @@ struct Nodes<S: Simd> {
     pos: Vectors<S>,
     vel: Vectors<S>,
     along: Vectors<S>,
+    drop: f64x4<S>,
     tension: f64x4<S>,
 }
 
@@ -97,6 +98,23 @@ fn shifted<S: Simd>(earlier: f64x4<S>, own: f64x4<S>) -> f64x4<S> {
 fn smoothstep<S: Simd>(x: f64x4<S>) -> f64x4<S> {
     let part = x.max(0.0).min(1.0);
     part * part * (part * -2.0 + 3.0)
+}
+
+/// The wetted fractions of the half segments with these drops, at nodes of this depth.
+#[inline(always)]
+fn wetness<S: Simd>(
+    depth: f64x4<S>,
+    [behind, ahead]: [f64x4<S>; 2],
+    thickness: f64,
+) -> [f64x4<S>; 2] {
+    // Most nodes are far down, and need no root or division.
+    if depth.simd_gt(behind.abs().max(ahead.abs()) + thickness).all_true() {
+        return [f64x4::splat(depth.simd, 1.0); 2];
+    }
+    [
+        smoothstep(depth / (behind * behind + thickness * thickness).sqrt() + 0.5),
+        smoothstep(depth / (ahead * ahead + thickness * thickness).sqrt() + 0.5),
+    ]
 }
 
 #[inline(always)]
@@ -189,7 +207,13 @@ impl Configuration<'_> {
             }
             side = f64x4::simd_from(simd, sides);
         }
-        Nodes { pos, vel, along, tension: side.simd_le(0.0).select(f64x4::splat(simd, 0.0), pull) }
+        Nodes {
+            pos,
+            vel,
+            along,
+            drop: span.0[2],
+            tension: side.simd_le(0.0).select(f64x4::splat(simd, 0.0), pull),
+        }
     }
 
     /// The water's velocity and acceleration at the nodes between the ends from `first` on.
@@ -224,6 +248,7 @@ impl Configuration<'_> {
         let own_mass = segments.rest_length * material.mass_per_length;
         let weight = Vectors::splat(simd, own_mass * material.gravity);
         let mut earlier = (Vectors::splat(simd, first.along), f64x4::splat(simd, first.tension));
+        let mut earlier_drop = f64x4::splat(simd, first.drop);
         for (index, out) in out.as_chunks_mut::<3>().0.chunks_mut(4).enumerate() {
             let nodes = self.nodes(simd, 4 * index);
             let ([x, y, z], ahead) = (earlier.0.0, nodes.along);
@@ -231,19 +256,24 @@ impl Configuration<'_> {
                 Vectors([shifted(x, ahead.0[0]), shifted(y, ahead.0[1]), shifted(z, ahead.0[2])]);
             let mut force = ahead * nodes.tension - behind * shifted(earlier.1, nodes.tension)
                 + (weight + Vectors::load(simd, applied, 4 * index, Vec3::zeros()));
-            earlier = (ahead, nodes.tension);
-            // It is the water's density times the wet length of each of the node's half segments.
-            let wet = smoothstep(nodes.pos.0[2] * segments.per_wetting_depth + 0.5)
-                * (0.5 * segments.rest_length * segments.density);
+            let drops = [shifted(earlier_drop, nodes.drop), nodes.drop];
+            (earlier, earlier_drop) = ((ahead, nodes.tension), nodes.drop);
+            // They are the water's density times the wet length of each of the node's half segments.
+            let mut wet = [f64x4::splat(simd, 0.0); 2];
             if segments.density > 0.0 {
+                let ([a, b], full) = (
+                    wetness(nodes.pos.0[2], drops, segments.thickness),
+                    0.5 * segments.rest_length * segments.density,
+                );
+                wet = [a * full, b * full];
                 let [flow, acceleration] = self.water_at(simd, 4 * index);
                 let inertia = material.added_masses.map_or(0.0, |[normal, _]| 1.0 + normal);
-                let displaced = acceleration * f64x4::splat(simd, 2.0 * material.area * inertia)
-                    - Vectors::splat(simd, 2.0 * material.area * material.gravity);
+                let displaced = acceleration * f64x4::splat(simd, material.area * inertia)
+                    - Vectors::splat(simd, material.area * material.gravity);
                 let water = [flow - nodes.vel, acceleration];
-                let loads =
-                    load_along(material, water, behind) + load_along(material, water, ahead);
-                force = force + (loads + displaced) * wet;
+                force = force
+                    + ((load_along(material, water, behind) + displaced) * wet[0]
+                        + (load_along(material, water, ahead) + displaced) * wet[1]);
             }
             if let Some(bed) = &self.seabed {
                 force = force + bed_force(bed, self.footprint(), &nodes);
@@ -251,9 +281,14 @@ impl Configuration<'_> {
             let Vectors([x, y, z]) =
                 match material.added_masses.filter(|_| segments.has_added_mass()) {
                     Some([normal, tangential]) => {
-                        let across = wet * (2.0 * material.area * normal) + own_mass;
-                        let excess = wet * (material.area * (tangential - normal));
-                        solve(across, excess, [behind, ahead], force * f64x4::splat(simd, mass))
+                        let across = (wet[0] + wet[1]) * (material.area * normal) + own_mass;
+                        let excess = material.area * (tangential - normal);
+                        solve(
+                            across,
+                            [wet[0] * excess, wet[1] * excess],
+                            [behind, ahead],
+                            force * f64x4::splat(simd, mass),
+                        )
                     }
                     None => force * f64x4::splat(simd, mass / own_mass),
                 };
@@ -266,18 +301,20 @@ impl Configuration<'_> {
     }
 }
 
-/// Solves (`across` I + `excess` (a aᵀ + b bᵀ)) x = `force`, by way of a · x and b · x.
+/// Solves (`across` I + α a aᵀ + β b bᵀ) x = `force`, by way of a · x and b · x.
 #[inline(always)]
 fn solve<S: Simd>(
     across: f64x4<S>,
-    excess: f64x4<S>,
+    [alpha, beta]: [f64x4<S>; 2],
     [a, b]: [Vectors<S>; 2],
     force: Vectors<S>,
 ) -> Vectors<S> {
-    let (aa, ab, bb) = (across + excess * a.dot(a), excess * a.dot(b), across + excess * b.dot(b));
-    let (on_a, on_b, scale) = (a.dot(force), b.dot(force), excess / (aa * bb - ab * ab));
-    let rest = force - (a * (bb * on_a - ab * on_b) + b * (aa * on_b - ab * on_a)) * scale;
-    rest * (f64x4::splat(across.simd, 1.0) / across)
+    let (aa, ab, bb) = (across + alpha * a.dot(a), a.dot(b), across + beta * b.dot(b));
+    let (on_a, on_b, one) = (a.dot(force), b.dot(force), f64x4::splat(across.simd, 1.0));
+    let scale = one / (aa * bb - alpha * beta * ab * ab);
+    let of_a = alpha * (bb * on_a - beta * ab * on_b);
+    let of_b = beta * (aa * on_b - alpha * ab * on_a);
+    (force - (a * of_a + b * of_b) * scale) * (one / across)
 }
 
 #[cfg(test)]
@@ -321,14 +358,13 @@ mod tests {
                 area: 0.008,
                 drag_widths: [0.06, 0.01],
                 added_masses: has(1).then_some([1.0, 0.2]),
-                wetting_depth: 1.0,
             };
             let cable = Configuration {
                 segments: Segments {
                     material: &material,
                     rest_length: 1.25,
                     per_rest: 0.8,
-                    per_wetting_depth: 1.0,
+                    thickness: 0.1,
                     rest_length_rate: 0.1,
                     density: if has(2) { 1000.0 } else { 0.0 },
                 },

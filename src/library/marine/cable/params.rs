@@ -90,6 +90,7 @@ impl LumpedCableParams {
             check::not_negative("NormalAddedMass", self.normal_added_mass.unwrap_or(0.0))?,
             check::not_negative("TangentialAddedMass", self.tangential_added_mass.unwrap_or(0.0))?,
         ];
+        check::positive("Length", self.length)?;
         Ok(Material {
             added_masses: self
                 .normal_added_mass
@@ -101,7 +102,6 @@ impl LumpedCableParams {
             gravity: check::finite_vector("Gravity", self.gravity)?,
             area: 0.25 * PI * diameter * diameter,
             drag_widths: [0.5 * normal * diameter, 0.5 * tangential * PI * diameter],
-            wetting_depth: check::positive("Length", self.length)? / self.segments as f64,
             mass_per_length,
         })
     }

@@ -23,8 +23,6 @@ pub(super) struct Material {
     pub drag_widths: [f64; 2],
     /// The coefficients across and along the cable, if the water's inertia counts.
     pub added_masses: Option<[f64; 2]>,
-    /// A node goes from dry to wet over this depth around the mean surface.
-    pub wetting_depth: f64,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -39,9 +37,10 @@ pub(super) struct Node {
 pub(super) struct Segments<'a> {
     pub material: &'a Material,
     pub rest_length: f64,
-    /// These two are the reciprocals of that length and of the material's wetting depth.
+    /// The reciprocal of that length.
     pub per_rest: f64,
-    pub per_wetting_depth: f64,
+    /// A level segment goes from dry to wet over this depth around the mean surface.
+    pub thickness: f64,
     pub rest_length_rate: f64,
     /// The water's density, or 0 without a sea.
     pub density: f64,
@@ -71,6 +70,8 @@ pub(super) struct TensionPartials {
 /// A segment's geometry and tension.
 pub(super) struct Stretch {
     length: f64,
+    /// How much deeper the second node is than the first.
+    pub drop: f64,
     /// The direction from the first node to the second.
     pub along: Vec3,
     parting: Vec3,
@@ -100,15 +101,15 @@ impl Segments<'_> {
     /// The force on the node at one end.
     #[inline(always)]
     pub fn force(&self, node: &Node, stretch: &Stretch, end: usize) -> Vec3 {
-        self.load(node, &stretch.along) + stretch.tension * stretch.inwards(end)
+        self.load(node, stretch) + stretch.tension * stretch.inwards(end)
     }
 
     /// The weight of the half segment at a node, and the water's force on it without an acceleration.
     #[inline(always)]
-    pub fn load(&self, node: &Node, along: &Vec3) -> Vec3 {
+    pub fn load(&self, node: &Node, stretch: &Stretch) -> Vec3 {
         let weight = self.material.mass_per_length * self.material.gravity;
         let wet = if self.density > 0.0 {
-            self.wetness(node).0 * self.water_load(node, along)
+            self.wetness(node, stretch).0 * self.water_load(node, &stretch.along)
         } else {
             Vec3::zeros()
         };
@@ -123,19 +124,27 @@ impl Segments<'_> {
 
     /// The mass of the half segment at a node, with its added mass.
     #[inline(always)]
-    pub fn mass(&self, node: &Node, along: &Vec3) -> Matrix3<f64> {
+    pub fn mass(&self, node: &Node, stretch: &Stretch) -> Matrix3<f64> {
         let own = Matrix3::from_diagonal_element(self.material.mass_per_length);
-        0.5 * self.rest_length * (own + self.wetness(node).0 * self.added_mass(along))
+        0.5 * self.rest_length
+            * (own + self.wetness(node, stretch).0 * self.added_mass(&stretch.along))
     }
 
-    /// The derivatives of `mass` times `vector`, by the direction and by the depth.
-    pub fn mass_partials(&self, node: &Node, along: &Vec3, vector: &Vec3) -> (Matrix3<f64>, Vec3) {
-        let ((wetness, by_depth), half) = (self.wetness(node), 0.5 * self.rest_length);
-        let [normal, tangential] = self.material.added_masses.unwrap_or_default();
-        let excess = self.density * self.material.area * (tangential - normal);
-        let by_along =
-            along * vector.transpose() + Matrix3::from_diagonal_element(along.dot(vector));
-        (half * wetness * excess * by_along, half * by_depth * (self.added_mass(along) * vector))
+    /// The derivatives of `mass` times `vector`, by the span and by the depth.
+    pub fn mass_partials(
+        &self,
+        node: &Node,
+        stretch: &Stretch,
+        vector: &Vec3,
+    ) -> (Matrix3<f64>, Vec3) {
+        let ((wetness, [by_depth, by_drop]), half) =
+            (self.wetness(node, stretch), 0.5 * self.rest_length);
+        let (along, turning) = (&stretch.along, stretch.turning());
+        let by_along = self.added_mass_partial(along, vector);
+        let when_wet = half * (self.added_mass(along) * vector);
+        let by_span =
+            half * wetness * by_along * turning + by_drop * when_wet * Vec3::z().transpose();
+        (by_span, by_depth * when_wet)
     }
 
     /// Gives the derivatives of `force` less `mass` times this `acceleration`.
@@ -152,25 +161,27 @@ impl Segments<'_> {
         let by_parting = along * tension.by_parting.transpose();
 
         let sign = [1.0, -1.0][end];
-        let (by_flow, mut by_along, mut by_depth) = self.load_partials(node, &along);
+        let (wetness, [wetness_by_depth, wetness_by_drop]) = self.wetness(node, stretch);
+        let (by_flow, mut by_along) = self.drag_partials(node, &along, wetness);
+        let mut when_wet = self.water_load(node, &along);
         let mut by_water_acceleration = Matrix3::zeros();
         if self.material.added_masses.is_some() {
             let displaced = Matrix3::from_diagonal_element(self.density * self.material.area);
-            by_water_acceleration = 0.5
-                * self.rest_length
-                * self.wetness(node).0
-                * (displaced + self.added_mass(&along));
-            by_along +=
-                self.mass_partials(node, &along, &(node.water.acceleration - acceleration)).0;
-            by_depth -= self.mass_partials(node, &along, acceleration).1;
+            let (wet_length, added_mass) =
+                (0.5 * self.rest_length * wetness, self.added_mass(&along));
+            by_water_acceleration = wet_length * (displaced + added_mass);
+            by_along += wet_length
+                * self.added_mass_partial(&along, &(node.water.acceleration - acceleration));
+            when_wet -= added_mass * acceleration;
         }
-        let by_span = sign * by_span + by_along * turning;
+        let by_wetness = 0.5 * self.rest_length * when_wet * Vec3::z().transpose();
+        let by_span = sign * by_span + by_along * turning + wetness_by_drop * by_wetness;
         let (mut by_pos, mut by_vel) =
             ([-by_span, by_span], [-sign * by_parting, sign * by_parting]);
-        by_pos[end] += by_depth * Vec3::z().transpose();
+        by_pos[end] += wetness_by_depth * by_wetness;
         by_vel[end] -= by_flow;
         let per_length =
-            (self.load(node, &along) - self.mass(node, &along) * acceleration) * self.per_rest;
+            (self.load(node, stretch) - self.mass(node, stretch) * acceleration) * self.per_rest;
         Partials {
             by_rest_length: sign * tension.by_rest_length * along + per_length,
             by_rest_length_rate: sign * tension.by_rest_length_rate * along,
@@ -215,14 +226,33 @@ impl Segments<'_> {
         };
         let is_slack = is_taut.map_or(law.0 <= 0.0, |is_taut| !is_taut);
         let (tension, by_strain, by_strain_rate) = if is_slack { (0.0, 0.0, 0.0) } else { law };
-        Stretch { length, along, parting, tension, pull: law.0, by_strain, by_strain_rate }
+        Stretch {
+            length,
+            drop: span.z,
+            along,
+            parting,
+            tension,
+            pull: law.0,
+            by_strain,
+            by_strain_rate,
+        }
     }
 
-    /// Gives the wetted fraction, from 0 in the air to 1 in the water, and its derivative by the depth.
+    /// Gives the wetted fraction, from 0 in the air to 1 in the water, and its derivatives by the node's
+    /// depth and by the segment's drop. It changes over the depth that the segment takes up.
     #[inline(always)]
-    fn wetness(&self, node: &Node) -> (f64, f64) {
-        let part = (0.5 + node.pos.z * self.per_wetting_depth).clamp(0.0, 1.0);
-        (part * part * (3.0 - 2.0 * part), 6.0 * part * (1.0 - part) * self.per_wetting_depth)
+    fn wetness(&self, node: &Node, stretch: &Stretch) -> (f64, [f64; 2]) {
+        let (depth, height_squared) = (node.pos.z, stretch.drop.powi(2) + self.thickness.powi(2));
+        if 4.0 * depth * depth >= height_squared {
+            return (f64::from(depth > 0.0), [0.0; 2]);
+        }
+        let per_height = height_squared.sqrt().recip();
+        let part = 0.5 + depth * per_height;
+        let by_depth = 6.0 * part * (1.0 - part) * per_height;
+        (
+            part * part * (3.0 - 2.0 * part),
+            [by_depth, -by_depth * depth * stretch.drop / height_squared],
+        )
     }
 
     /// The added mass of a metre of wet cable.
@@ -232,6 +262,15 @@ impl Segments<'_> {
         let coefficients = Matrix3::from_diagonal_element(normal)
             + (tangential - normal) * along * along.transpose();
         self.density * self.material.area * coefficients
+    }
+
+    /// The derivative of `added_mass` times `vector` by the direction.
+    fn added_mass_partial(&self, along: &Vec3, vector: &Vec3) -> Matrix3<f64> {
+        let [normal, tangential] = self.material.added_masses.unwrap_or_default();
+        self.density
+            * self.material.area
+            * (tangential - normal)
+            * (along * vector.transpose() + Matrix3::from_diagonal_element(along.dot(vector)))
     }
 
     /// Buoyancy, drag and the waves' inertia force on a metre of wet cable.
@@ -250,9 +289,14 @@ impl Segments<'_> {
                 - area * (gravity - inertia))
     }
 
-    /// The derivatives of the drag by the water's velocity and the direction, and of `load` by the depth.
-    fn load_partials(&self, node: &Node, along: &Vec3) -> (Matrix3<f64>, Matrix3<f64>, Vec3) {
-        let ((wetness, by_depth), half) = (self.wetness(node), 0.5 * self.rest_length);
+    /// The derivatives of the drag by the water's velocity and by the direction.
+    fn drag_partials(
+        &self,
+        node: &Node,
+        along: &Vec3,
+        wetness: f64,
+    ) -> (Matrix3<f64>, Matrix3<f64>) {
+        let half = 0.5 * self.rest_length;
         let [normal, tangential] =
             self.material.drag_widths.map(|width| half * wetness * self.density * width);
         let across = Matrix3::identity() - along * along.transpose();
@@ -266,7 +310,6 @@ impl Segments<'_> {
                 + 2.0 * tangential * speed_along.abs() * along * along.transpose(),
             tangential * speed_along.abs() * (2.0 * outer + identity)
                 - normal * by_cross * (outer + identity),
-            half * by_depth * self.water_load(node, along),
         )
     }
 }

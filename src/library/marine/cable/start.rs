@@ -52,7 +52,7 @@ fn resting_shape(at_rest: Configuration, node_forces: &[f64]) -> (Vec<f64>, bool
             joint
                 .stretches
                 .iter()
-                .for_each(|own| wanted[node] += at_rest.segments.load(joint.node, &own.along));
+                .for_each(|own| wanted[node] += at_rest.segments.load(joint.node, own));
         });
         let change: f64 =
             wanted.iter().zip(&loads).map(|(wanted, load)| (wanted - load).norm()).sum();
@@ -66,6 +66,22 @@ fn resting_shape(at_rest: Configuration, node_forces: &[f64]) -> (Vec<f64>, bool
         positions = shape_under(&at_rest, &loads);
     }
     (positions, false)
+}
+
+/// Like `resting_shape`. That iteration fails on a line that floats, as its buoyancy changes sharply
+/// with its depth, so the change is spread over more and more depth until a shape is found.
+fn nearest_shape(mut at_rest: Configuration, node_forces: &[f64]) -> (Vec<f64>, bool) {
+    let (shape, is_exact) = resting_shape(at_rest, node_forces);
+    let reach = at_rest.segments.rest_length;
+    let floats = at_rest.segments.density * at_rest.segments.material.area
+        > at_rest.segments.material.mass_per_length;
+    while !is_exact && floats && at_rest.segments.thickness < reach {
+        at_rest.segments.thickness *= 4.0;
+        if let (nearest, true) = resting_shape(at_rest, node_forces) {
+            return (nearest, false);
+        }
+    }
+    (shape, is_exact)
 }
 
 impl LumpedCable {
@@ -107,10 +123,10 @@ impl LumpedCable {
             currents,
         };
         let (shape, is_exact) =
-            resting_shape(at_rest, initial.get(self.node_force).unwrap_or(&zeros));
+            nearest_shape(at_rest, initial.get(self.node_force).unwrap_or(&zeros));
         if !is_exact {
             log::warn!(
-                "`{}` found no exact equilibrium in the water, and starts from the nearest shape",
+                "`{}` found no exact equilibrium in the water, and starts from the nearest shape; use Start=\"steady\" to start at rest",
                 initial.name()
             );
         }

@@ -13,13 +13,15 @@ use nalgebra::Matrix3;
 use super::grid::{Grid, Knot};
 use super::params::NetPanelParams;
 use crate::library::axes::Vec3;
-use crate::library::dual::Dual3;
+use crate::library::dual::{Dual, Dual3};
 use crate::library::marine::water::WaterNow;
 
 const EDGE_ON_DRAG: f64 = 0.04;
 const STEEL_DENSITY: f64 = 7850.0;
 /// The normal fades out where the meshes are crushed to this part of their area.
 const CRUSHED: f64 = 0.01;
+/// A level panel takes up this part of a mesh in depth.
+const THICKNESS: f64 = 0.05;
 
 /// A knot's position and velocity.
 pub(super) type KnotMotion = [Vec3; 2];
@@ -148,8 +150,9 @@ impl Netting {
         let (pos, vel) = (Dual3::variables(stencil.own[0], 0), Dual3::variables(stencil.own[1], 3));
         let (area, _, volume) = self.share_of(stencil.knot);
         let [[above, below], [left, right]] = &stencil.others;
-        let normal =
-            Dual3::variables(below[0] - above[0], 6).cross(Dual3::variables(right[0] - left[0], 9));
+        let (down, across) =
+            (Dual3::variables(below[0] - above[0], 6), Dual3::variables(right[0] - left[0], 9));
+        let normal = down.cross(across);
         let normal = normal / (normal.dot(normal) + (CRUSHED * 4.0 * area).powi(2)).sqrt();
         let relative = now.motion(pos)[0] - vel;
         let (speed, through) = (relative.norm(), relative.dot(normal));
@@ -158,12 +161,25 @@ impl Netting {
             screen = screen
                 + (normal * speed - relative * (through / speed)) * (through * (2.0 * self.lift));
         }
-        // A knot goes from dry to wet over one mesh around the mean surface.
         let wet_density =
-            (pos.z * self.spacings[0].recip() + 0.5).smoothstep() * now.water.density();
+            self.wetness(stencil.knot, pos.z, [down.z, across.z]) * now.water.density();
         let wet =
             (screen * (0.5 * area) - Dual3::constant(volume * self.params.gravity)) * wet_density;
         let traction = now.water.seabed().and_then(|bed| bed.traction(pos.z, vel));
         traction.map_or(wet, |traction| wet + traction * (self.params.solidity * area))
+    }
+
+    /// A knot goes from dry to wet over the depth that a mesh takes up, around the mean surface.
+    /// `drops` are the differences in depth between its neighbours, down and across.
+    #[inline]
+    fn wetness<const N: usize>(&self, knot: Knot, depth: Dual<N>, drops: [Dual<N>; 2]) -> Dual<N> {
+        let thickness = THICKNESS * self.spacings[0].min(self.spacings[1]);
+        if depth.value > drops[0].value.abs() + drops[1].value.abs() + thickness {
+            return Dual::constant(1.0);
+        }
+        // The neighbours are two meshes apart, or one on an edge.
+        let shares = self.grid.shares(knot);
+        let [down, across] = [0, 1].map(|axis| drops[axis] * (0.5 / shares[axis]));
+        (depth / (down * down + across * across + thickness * thickness).sqrt() + 0.5).smoothstep()
     }
 }
