@@ -170,11 +170,11 @@ impl Replacement {
             let (batch, member) = model.locate(self.object);
             batch.first_timers[member] as usize
         };
-        let timers = first_timer..first_timer + self.timetables.len();
-        self.install(model, start);
-        for timer in &mut start.held.stores.timers[timers] {
-            timer.seek(start.time);
+        // `install` leaves a tick of the present time due only if the old timer's was.
+        for timer in &mut start.held.stores.timers[first_timer..][..self.timetables.len()] {
+            timer.is_due = true;
         }
+        self.install(model, start);
     }
 }
 

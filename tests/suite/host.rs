@@ -210,6 +210,19 @@ fn a_reset_that_keeps_parameters_equals_an_engine_built_with_them() -> Result<()
 }
 
 #[test]
+fn a_reset_that_keeps_parameters_fires_a_tick_that_they_move_to_the_start() -> Result<()> {
+    let mut model = Model::new();
+    model.add::<SampleHold>("sample", SampleHoldParams::new(1.0).offset(0.5))?;
+    model.set_input("sample.In", &[7.0])?;
+    let mut engine = Engine::builder(model).build()?;
+    engine.reconfigure::<SampleHold>("sample", SampleHoldParams::new(1.0))?;
+    engine.reset_keeping_parameters()?;
+    engine.advance_to(0.25)?;
+    assert_eq!(engine.read("sample.Out")?, [7.0]);
+    Ok(())
+}
+
+#[test]
 fn a_budget_returns_early() {
     let mut engine = Engine::builder(pushed()).method("rk4").step(0.1).build().unwrap();
     let mut spend = |budget| (engine.advance_within(10.0, budget).unwrap(), engine.stats().steps);
