@@ -35,7 +35,7 @@ pub struct Recording {
     envelope: Option<Envelope>,
     /// For each scalar of all columns, its peaks between the samples.
     peaks: Vec<Vec<Peak>>,
-    /// The scalars of all columns at the last sample, while extremes are tracked.
+    /// The scalars of all columns at the last sample.
     row: Vec<f64>,
 }
 
@@ -169,19 +169,17 @@ impl Observer for Recording {
     }
 
     fn observe(&mut self, sample: &Sample) -> Result<Flow> {
-        // Only the first read of a reaction can fail, and that must leave no part of a row.
-        if let Some(last) = self.columns.signals().max_by_key(|signal| signal.range().end) {
-            sample.read(last)?;
+        // Reading a reaction can fail, and that must leave no part of a row.
+        self.row.clear();
+        for signal in self.columns.signals() {
+            self.row.extend_from_slice(sample.read(signal)?);
         }
         self.times.push(sample.time());
-        for ((_, signal), values) in self.columns.resolved.iter().zip(&mut self.values) {
-            values.extend_from_slice(sample.read(*signal)?);
+        let mut rest = &self.row[..];
+        for (signal, values) in self.columns.signals().zip(&mut self.values) {
+            values.extend_from_slice(rest.split_off(..signal.width()).unwrap_or_default());
         }
         if let Some(envelope) = &mut self.envelope {
-            self.row.clear();
-            for signal in self.columns.signals() {
-                self.row.extend_from_slice(sample.read(signal)?);
-            }
             for peak in envelope.peaks(&self.row, f64::INFINITY) {
                 self.peaks[peak.scalar].push(peak);
             }

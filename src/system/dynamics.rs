@@ -58,8 +58,7 @@ impl Dynamics for System<'_> {
     }
 
     fn project(&mut self, time: f64, is_evaluated: bool) -> Trial<()> {
-        let (mechanics, mut outputs) = self.evaluator.projector(&self.model)?;
-        mechanics.project(&self.model, time, &mut outputs, is_evaluated)
+        self.evaluator.project(&self.model, time, is_evaluated)
     }
 
     fn explain(&self, setback: Setback) -> Error {

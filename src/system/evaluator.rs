@@ -118,7 +118,11 @@ impl Evaluator {
     /// As `evaluate`, but it may leave out the reactions and other signals that no rate depends on.
     #[inline(always)]
     pub fn evaluate_rates(&mut self, model: &Equations, time: f64, rates: &mut [f64]) -> Trial<()> {
-        let can_save = model.coupling.needs_kkt || model.schedule.has_idle_runs;
+        let can_save = if model.is_coupled() {
+            model.coupling.needs_kkt
+        } else {
+            model.schedule.has_idle_runs
+        };
         if can_save && !model.has_loops() && !model.has_late_rates() {
             return self.evaluate_only_rates(model, time, rates);
         }
@@ -131,9 +135,6 @@ impl Evaluator {
         time: f64,
         rates: &mut [f64],
     ) -> Trial<()> {
-        if model.is_coupled() && !model.coupling.needs_kkt {
-            return self.evaluate(model, time, rates);
-        }
         model.bounds.clamp(&mut self.workspace.values);
         let early = &model.schedule.runs[..model.schedule.early_runs];
         for runs in early.split(|run| run.is_idle) {
@@ -215,9 +216,9 @@ impl Evaluator {
     }
 
     /// Takes the drift off the constraints out of the states in the workspace.
-    pub fn project(&mut self, model: &Equations, time: f64) -> Trial<()> {
+    pub fn project(&mut self, model: &Equations, time: f64, is_evaluated: bool) -> Trial<()> {
         let (mechanics, mut outputs) = self.projector(model)?;
-        mechanics.project(model, time, &mut outputs, false)
+        mechanics.project(model, time, &mut outputs, is_evaluated)
     }
 
     /// Puts the states in the workspace, which may be far off, onto the constraints. It notes in

@@ -4,9 +4,6 @@
 #[expect(dead_code, reason = "its `main`")]
 mod crane;
 
-use std::sync::Arc;
-use std::sync::atomic::{AtomicUsize, Ordering};
-
 use simobject::library::*;
 use simobject::nalgebra::{Quaternion, UnitQuaternion, Vector3};
 use simobject::object::MassMatrix;
@@ -468,88 +465,5 @@ fn constrained_steps_allocate_nothing_and_repeat_after_a_reset() {
             (first.0, first.1.steps),
             "{method}"
         );
-    }
-}
-
-/// A level guide for a point mass, which counts the times that its reaction is computed.
-struct Guide {
-    pos: Input<Vec3>,
-    level: Constraint<f64>,
-    reaction: Output<f64>,
-    count: Arc<AtomicUsize>,
-}
-
-impl SimObject for Guide {
-    type Params = Arc<AtomicUsize>;
-
-    fn construct(count: Arc<AtomicUsize>, creator: &mut Creator) -> Result<Self> {
-        let pos = creator.input("Pos")?;
-        let level = creator.group().reads(pos).constraint("Level", Level::Position)?;
-        Ok(Self { pos, level, reaction: creator.group().reads(level).output("Reaction")?, count })
-    }
-
-    fn outputs(&self, at: &Point, out: &mut Outputs) {
-        if out.wants(self.level) {
-            return out.set(self.level, at.get(self.pos).z);
-        }
-        self.count.fetch_add(1, Ordering::Relaxed);
-        out.set(self.reaction, at.get(self.level));
-    }
-}
-
-#[test]
-fn a_row_solves_the_constraints_only_if_it_has_a_reaction() -> Result<()> {
-    for method in ["auto", "hht"] {
-        let run = |columns: &[&str]| -> Result<(usize, Recording)> {
-            let (mut model, count) = (Model::new(), Arc::new(AtomicUsize::new(0)));
-            model
-                .add::<Body3d>("bob", Body3dParams::new(2.0).gravity(Vec3::new(1.0, 0.0, 10.0)))?;
-            model.add::<Guide>("guide", count.clone())?;
-            model.connect("bob.Pos", "guide.Pos")?;
-            let mut engine = Engine::builder(model).method(method).step(0.25).build()?;
-            let times = OutputTimes::every(if columns.is_empty() { 10.0 } else { 0.01 });
-            let recording = engine.observe(times, Recording::new().columns(columns.to_vec()))?;
-            engine.advance_to(1.0)?;
-            let solves = count.load(Ordering::Relaxed);
-            assert_close(engine.read_at(0.9, "guide.Reaction")?, &[-20.0], 1e-6, method);
-            Ok((solves, engine.remove_observer(recording)?))
-        };
-        let [(unobserved, _), (with_positions, _), (with_reactions, rows)] =
-            [run(&[])?, run(&["bob.Pos"])?, run(&["bob.Pos", "guide.Reaction"])?];
-        assert_eq!(with_positions, unobserved, "{method}");
-        assert!(with_reactions >= unobserved + 96, "{method}");
-        assert_close(&rows.series("guide.Reaction", 0)?, &[-20.0; 101], 1e-6, method);
-    }
-    Ok(())
-}
-
-/// It claims that its output is its position, and scales it by its parameter.
-struct Copier(Position<f64>, Output<f64>, f64);
-
-impl SimObject for Copier {
-    type Params = f64;
-
-    fn construct(scale: f64, creator: &mut Creator) -> Result<Self> {
-        let (pos, vel) = (creator.state("Pos", 0.0)?, creator.state("Vel", 0.0)?);
-        let (pos, _) = creator.pair(pos, vel, 1.0)?;
-        let copy = creator.group().reads(pos).output("Copy")?;
-        creator.set_copied_states(copy, &["Pos"]).map(|()| Self(pos, copy, scale))
-    }
-
-    fn outputs(&self, at: &Point, out: &mut Outputs) {
-        out.set(self.1, self.2 * at.get(self.0));
-    }
-}
-
-#[test]
-fn an_output_that_is_no_copy_of_its_states_is_warned_of() {
-    for (scale, count) in [(1.0, 0), (2.0, 1)] {
-        let warnings = warnings_of(|| {
-            let mut model = Model::new();
-            model.add::<Copier>("body", scale).unwrap();
-            Engine::builder(model).build().unwrap();
-        });
-        assert_eq!(warnings.len(), count, "{warnings:?}");
-        assert!(warnings.iter().all(|warning| warning.contains("`Copy` is no copy")));
     }
 }

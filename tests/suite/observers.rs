@@ -1,8 +1,10 @@
 //! Output times, CSV, recordings and stopping.
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering};
 
+use simobject::library::{Body3d, Body3dParams};
+use simobject::nalgebra::Vector3;
 use simobject::prelude::*;
 
 use crate::support::*;
@@ -192,6 +194,60 @@ fn an_output_on_demand_is_left_out_only_where_nothing_reads_it() -> Result<()> {
             let is_saved = 3 * count.load(Ordering::Relaxed) < engine.stats().evaluations;
             assert_eq!(is_saved, !is_fed_back);
         }
+    }
+    Ok(())
+}
+
+/// A level guide for a point mass, which counts the times that its reaction is computed.
+struct Guide {
+    pos: Input<Vector3<f64>>,
+    level: Constraint<f64>,
+    reaction: Output<f64>,
+    count: Arc<AtomicUsize>,
+}
+
+impl SimObject for Guide {
+    type Params = Arc<AtomicUsize>;
+
+    fn construct(count: Arc<AtomicUsize>, creator: &mut Creator) -> Result<Self> {
+        let pos = creator.input("Pos")?;
+        let level = creator.group().reads(pos).constraint("Level", Level::Position)?;
+        Ok(Self { pos, level, reaction: creator.group().reads(level).output("Reaction")?, count })
+    }
+
+    fn outputs(&self, at: &Point, out: &mut Outputs) {
+        if out.wants(self.level) {
+            return out.set(self.level, at.get(self.pos).z);
+        }
+        self.count.fetch_add(1, Ordering::Relaxed);
+        out.set(self.reaction, at.get(self.level));
+    }
+}
+
+#[test]
+fn a_row_solves_the_constraints_only_if_it_has_a_reaction() -> Result<()> {
+    for method in ["auto", "hht"] {
+        let run = |columns: &[&str]| -> Result<(usize, Recording)> {
+            let (mut model, count) = (Model::new(), Arc::new(AtomicUsize::new(0)));
+            model.add::<Body3d>(
+                "bob",
+                Body3dParams::new(2.0).gravity(Vector3::new(1.0, 0.0, 10.0)),
+            )?;
+            model.add::<Guide>("guide", count.clone())?;
+            model.connect("bob.Pos", "guide.Pos")?;
+            let mut engine = Engine::builder(model).method(method).step(0.25).build()?;
+            let times = OutputTimes::every(if columns.is_empty() { 10.0 } else { 0.01 });
+            let recording = engine.observe(times, Recording::new().columns(columns.to_vec()))?;
+            engine.advance_to(1.0)?;
+            let solves = count.load(Ordering::Relaxed);
+            assert_close(engine.read_at(0.9, "guide.Reaction")?, &[-20.0], 1e-6, method);
+            Ok((solves, engine.remove_observer(recording)?))
+        };
+        let [(unobserved, _), (with_positions, _), (with_reactions, rows)] =
+            [run(&[])?, run(&["bob.Pos"])?, run(&["bob.Pos", "guide.Reaction"])?];
+        assert_eq!(with_positions, unobserved, "{method}");
+        assert!(with_reactions >= unobserved + 96, "{method}");
+        assert_close(&rows.series("guide.Reaction", 0)?, &[-20.0; 101], 1e-6, method);
     }
     Ok(())
 }

@@ -192,3 +192,34 @@ fn a_signal_that_a_delay_cannot_follow_is_named() {
         Engine::builder(model).build()?.advance_within(2.0, Budget::new().steps(50)).map(drop)
     });
 }
+
+/// It claims that its output is its position, and scales it by its parameter.
+struct Copier(Position<f64>, Output<f64>, f64);
+
+impl SimObject for Copier {
+    type Params = f64;
+
+    fn construct(scale: f64, creator: &mut Creator) -> Result<Self> {
+        let (pos, vel) = (creator.state("Pos", 0.0)?, creator.state("Vel", 0.0)?);
+        let (pos, _) = creator.pair(pos, vel, 1.0)?;
+        let copy = creator.group().reads(pos).output("Copy")?;
+        creator.set_copied_states(copy, &["Pos"]).map(|()| Self(pos, copy, scale))
+    }
+
+    fn outputs(&self, at: &Point, out: &mut Outputs) {
+        out.set(self.1, self.2 * at.get(self.0));
+    }
+}
+
+#[test]
+fn an_output_that_is_no_copy_of_its_states_is_warned_of() {
+    for (scale, count) in [(1.0, 0), (2.0, 1)] {
+        let warnings = warnings_of(|| {
+            let mut model = Model::new();
+            model.add::<Copier>("body", scale).unwrap();
+            Engine::builder(model).build().unwrap();
+        });
+        assert_eq!(warnings.len(), count, "{warnings:?}");
+        assert!(warnings.iter().all(|warning| warning.contains("`Copy` is no copy")));
+    }
+}

@@ -77,9 +77,7 @@ impl Variant {
                     effects: &mut effects,
                 };
                 needs_assembly |= model.run_handler(entry, &mut self.context, call)?.is_jump;
-                for timer in &mut self.context.held.stores.timers[entry.timers.clone()] {
-                    timer.is_due = false;
-                }
+                self.context.held.stores.clear_due(entry.timers.clone());
             }
             needs_assembly |= std::mem::take(&mut effects.wrote_memory);
         }

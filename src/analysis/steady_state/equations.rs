@@ -111,7 +111,7 @@ impl<'a> SteadyEquations<'a> {
         inputs.iter().for_each(|&(offset, value)| workspace.values[offset] = value);
         workspace.forced = forced;
         if model.has_constraints() {
-            self.evaluator.project(model, self.time)?;
+            self.evaluator.project(model, self.time, false)?;
             point.states.copy_from_slice(self.evaluator.workspace.states_mut(model));
         }
         self.evaluator.evaluate(model, self.time, &mut point.rates)?;
